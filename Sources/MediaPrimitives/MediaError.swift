@@ -1,0 +1,61 @@
+/// The one error that the library throws.
+public struct MediaError: Error, Hashable, Sendable, Codable, CustomStringConvertible {
+    /// The cause of a failure. The raw values are the `error.code` strings of the command line.
+    public enum Code: String, Sendable, Codable, CaseIterable {
+        /// An argument or option is wrong.
+        case usage
+        /// The input does not exist or may not be read.
+        case notFound
+        /// The input is not in a media format that the library reads.
+        case notMedia
+        /// The input has no picture.
+        case noVideo
+        /// No decoder or encoder for the codec is available.
+        case unsupportedCodec
+        /// The input is encrypted.
+        case protectedContent
+        /// The part of the input that the job needs is missing or cannot be decoded.
+        case damagedInput
+        /// A time lies after the duration.
+        case timeOutOfRange
+        /// The job is past one of the stated limits.
+        case limitExceeded
+        /// The output cannot be written.
+        case cannotWrite
+        /// The disk or the cache has no room.
+        case insufficientStorage
+        /// The video cannot be made as small as was asked.
+        case cannotFit
+        /// The export preset cannot do what was asked of it.
+        case incompatiblePreset
+        /// The network failed. A retry may succeed.
+        case network
+        /// The task was cancelled.
+        case cancelled
+    }
+
+    /// The cause, for programs.
+    public let code: Code
+    /// The file, the cause and the way out, for people.
+    public let message: String
+
+    /// Creates an error.
+    public init(_ code: Code, _ message: String) {
+        self.code = code
+        self.message = message
+    }
+
+    /// The message.
+    public var description: String { message }
+
+    package static let cancelled = MediaError(.cancelled, "The job was cancelled.")
+
+    /// Narrows an error at the boundary between internal `throws` and the public typed API.
+    package init(_ error: any Error) {
+        switch error {
+        case let error as MediaError: self = error
+        case is CancellationError: self = .cancelled
+        default: self.init(.damagedInput, "Unexpected failure: \(error)")
+        }
+    }
+}

@@ -1,0 +1,27 @@
+/// A file format for still pictures. The raw value is the usual file extension.
+public enum ImageFormat: String, Sendable, Codable, CaseIterable {
+    /// Lossy, with no alpha: see-through pixels go over black.
+    case jpeg = "jpg"
+    /// Lossless, with alpha.
+    case png
+    /// Lossy, with alpha.
+    case webp
+
+    /// The quality of JPEG and WebP unless you choose one, on the usual scale from 1 to 100.
+    public static let defaultQuality = 85
+
+    /// The format that an extension such as `JPEG` or `png` stands for.
+    public init?(fileExtension: String) {
+        let lowered = fileExtension.lowercased()
+        self.init(rawValue: lowered == "jpeg" ? "jpg" : lowered)
+    }
+
+    /// The longest side that the format can hold.
+    package var longestSide: Int {
+        switch self {
+        case .jpeg: 65500
+        case .png: Int(Int32.max)
+        case .webp: 16383
+        }
+    }
+}

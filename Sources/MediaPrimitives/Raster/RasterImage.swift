@@ -1,0 +1,76 @@
+/// A picture in memory: 8-bit sRGB with straight alpha, in tightly packed rows from the top.
+public struct RasterImage: Hashable, Sendable {
+    /// The width and height, both at least 1.
+    public let size: PixelSize
+    /// Red, green, blue and alpha of each pixel.
+    public package(set) var rgba: [UInt8]
+
+    /// Wraps pixels that you already have.
+    /// - Throws: `usage` unless there are exactly four bytes for each pixel.
+    public init(size: PixelSize, rgba: [UInt8]) throws(MediaError) {
+        guard size.width > 0, size.height > 0, size.area.saturatingMultiplied(by: 4) == rgba.count else {
+            throw MediaError(.usage, "\(rgba.count) bytes are not a \(size) RGBA image. Pass four bytes a pixel.")
+        }
+        self.size = size
+        self.rgba = rgba
+    }
+
+    /// Lets `fill` write every byte of a new image, whose size the caller has checked.
+    package init(size: PixelSize, fill: (UnsafeMutableBufferPointer<UInt8>) throws -> Void) rethrows {
+        self.size = size
+        rgba = try [UInt8](unsafeUninitializedCapacity: size.area * 4) { buffer, count in
+            try fill(UnsafeMutableBufferPointer(rebasing: buffer[..<(size.area * 4)]))
+            count = size.area * 4
+        }
+    }
+
+    /// An opaque image of one shade of grey.
+    package init(size: PixelSize, grey: UInt8) {
+        self.init(size: size) { bytes in
+            bytes.withMemoryRebound(to: SIMD4<UInt8>.self) { $0.initialize(repeating: SIMD4(grey, grey, grey, 255)) }
+        }
+    }
+
+    /// Pixels across.
+    public var width: Int { size.width }
+    /// Pixels down.
+    public var height: Int { size.height }
+
+    /// Whether no pixel is see-through.
+    public var isOpaque: Bool {
+        rgba.withUnsafeBytes { $0.bindMemory(to: UInt32.self).reduce(UInt32.max, &).littleEndian >> 24 == 255 }
+    }
+
+    /// Blue, green, red and alpha of each pixel.
+    public var bgra: [UInt8] {
+        var swapped = rgba
+        for pixel in stride(from: 0, to: swapped.count, by: 4) { swapped.swapAt(pixel, pixel + 2) }
+        return swapped
+    }
+
+    /// The image over black, as a player shows a see-through video.
+    package func flattened() -> RasterImage {
+        guard !isOpaque else { return self }
+        var flat = self
+        flat.rgba.withUnsafeMutableBufferPointer { bytes in
+            for pixel in stride(from: 0, to: bytes.count, by: 4) {
+                let alpha = Int(bytes[pixel + 3])
+                for channel in pixel..<pixel + 3 { bytes[channel] = UInt8((Int(bytes[channel]) * alpha + 127) / 255) }
+                bytes[pixel + 3] = 255
+            }
+        }
+        return flat
+    }
+
+    /// Replaces the pixels under `image`, placed with its top left corner at (x, y). Overhang is cut off.
+    package mutating func draw(_ image: RasterImage, x: Int, y: Int) {
+        let (left, right) = (max(0, x), min(width, x + image.width))
+        let (top, bottom) = (max(0, y), min(height, y + image.height))
+        guard left < right, top < bottom else { return }
+        let length = (right - left) * 4
+        for row in top..<bottom {
+            let (target, source) = ((row * width + left) * 4, ((row - y) * image.width + left - x) * 4)
+            rgba.replaceSubrange(target..<target + length, with: image.rgba[source..<source + length])
+        }
+    }
+}
