@@ -3,10 +3,31 @@ import PackageDescription
 
 let package = Package(
     name: "mediatool",
+    products: [
+        .library(name: "MediaToolkit", targets: ["MediaToolkit"]),
+        .executable(name: "mediatool", targets: ["mediatool"]),
+    ],
     targets: [
+        .systemLibrary(
+            name: "CFFmpeg", pkgConfig: "libavformat",
+            providers: [.apt(["libavformat-dev", "libavcodec-dev", "libswscale-dev", "libswresample-dev"])]),
         .target(name: "MediaPrimitives"),
+        .target(name: "SystemSupport", dependencies: ["MediaPrimitives"]),
+        .target(name: "FFmpegCore", dependencies: ["CFFmpeg", "MediaPrimitives", "SystemSupport"]),
+        .target(
+            name: "MediaToolkit",
+            dependencies: [
+                "FFmpegCore",
+                "MediaPrimitives",
+                "SystemSupport",
+            ]),
+        .target(name: "MediaToolCLI", dependencies: ["FFmpegCore", "MediaToolkit", "SystemSupport"]),
+        .executableTarget(name: "mediatool", dependencies: ["MediaToolCLI"]),
+
         .target(name: "TestSupport", dependencies: ["MediaPrimitives"], path: "Tests/TestSupport"),
         .testTarget(name: "MediaPrimitivesTests", dependencies: ["MediaPrimitives", "TestSupport"]),
+        .testTarget(name: "MediaToolkitTests", dependencies: ["MediaToolkit", "TestSupport"]),
+        .testTarget(name: "MediaToolCLITests", dependencies: ["mediatool", "TestSupport"]),
     ],
     swiftLanguageModes: [.v6]
 )

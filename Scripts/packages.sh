@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# The Debian packages that each job needs, and how to get them. Sourced by the other scripts.
+# shellcheck disable=SC2034
+
+build_packages=(
+    pkg-config libavformat-dev libavcodec-dev libavutil-dev libswscale-dev libswresample-dev
+)
+test_packages=(
+    ffmpeg
+)
+lint_packages=(
+    shellcheck
+)
+
+# Installs whichever of the named packages are missing, or prints the command that would.
+require_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        pkg-config --exists libavformat 2>/dev/null && return
+        echo "This is not Debian or Ubuntu. Install your system's equivalents of: $*" >&2
+        exit 1
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    ((EUID == 0)) || as_root=(sudo -n)
+    echo "Installing ${missing[*]}" >&2
+    # Standard input and output belong to the job, so apt gets neither.
+    "${as_root[@]}" apt-get update -qq </dev/null >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2 && return
+    echo "Could not install them. Run this, then try again:" >&2
+    echo "  sudo apt-get update && sudo apt-get install -y ${missing[*]}" >&2
+    exit 1
+}

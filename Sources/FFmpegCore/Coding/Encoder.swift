@@ -1,0 +1,46 @@
+internal import CFFmpeg
+import MediaPrimitives
+
+/// Encodes frames into packets. One thread at a time may use it.
+package final class Encoder {
+    let context: UnsafeMutablePointer<AVCodecContext>
+    private let name: String
+
+    init(
+        name: String, options: [String: String] = [:], configure: (UnsafeMutablePointer<AVCodecContext>) throws -> Void
+    ) throws {
+        FFmpegLog.install()
+        guard let codec = avcodec_find_encoder_by_name(name) else {
+            throw MediaError(
+                .unsupportedCodec, "FFmpeg \(FFmpegLog.version) has no \(name) encoder. Install a build with it.")
+        }
+        self.name = name
+        context = try allocated(avcodec_alloc_context3(codec))
+        try configure(context)
+        try check(withDictionary(options) { avcodec_open2(context, codec, &$0) })
+    }
+
+    deinit {
+        var owned: UnsafeMutablePointer<AVCodecContext>? = context
+        avcodec_free_context(&owned)
+    }
+
+    /// Takes a frame, or nil after the last one, and gives the packets that are ready.
+    package func encode(_ frame: Frame?) throws -> [Packet] {
+        try check(avcodec_send_frame(context, frame?.pointer))
+        var packets: [Packet] = []
+        while true {
+            let packet = try Packet()
+            let status = avcodec_receive_packet(context, packet.pointer)
+            if status == MT_AGAIN || status == MT_EOF { return packets }
+            try check(status)
+            packets.append(packet)
+        }
+    }
+
+    private func check(_ status: Int32) throws {
+        guard status < 0 else { return }
+        throw MediaError(
+            status: status, .cannotWrite, "The \(name) encoder failed", advice: "Run with --verbose to see why.")
+    }
+}

@@ -1,0 +1,206 @@
+internal import CFFmpeg
+import MediaPrimitives
+import SystemSupport
+
+/// Reads the packets of one input. One thread at a time may use it, and none after it has thrown.
+package final class Demuxer: @unchecked Sendable {
+    package let format: ContainerFormat
+    package private(set) var streams: [StreamInfo] = []
+    /// How often the container was broken and packets may have been passed over.
+    package private(set) var damageCount = 0
+    private let context: UnsafeMutablePointer<AVFormatContext>
+    private let gateway: InputGateway
+    private var selection: Set<Int>?
+    private var complaints: FFmpegLog.Complaints = []
+
+    /// Opens the source. `probes` can be false when only packets are wanted of a container that has a full header.
+    package init(source: any ByteSource, limits: MediaLimits, interrupt: Interrupt, probes: Bool = true) throws {
+        FFmpegLog.install()
+        gateway = InputGateway(source: source, interrupt: interrupt)
+        let (io, isPlaylist) = try gateway.openInput()
+        let (input, isCertain) = try Self.recognise(io, isPlaylist: isPlaylist, gateway: gateway)
+        format = ContainerFormat(name: String(String(cString: input.pointee.name).prefix { $0 != "," }))
+        guard ContainerFormat.allowed.contains(format.name), format.isPlaylist == isPlaylist else {
+            throw MediaError(notMedia: source.name)
+        }
+
+        let fresh = try allocated(avformat_alloc_context())
+        fresh.pointee.pb = io
+        gateway.attach(to: fresh)
+        var opened: UnsafeMutablePointer<AVFormatContext>? = fresh
+        var complaints: FFmpegLog.Complaints = []
+        let address = isPlaylist ? source.playlistAddress ?? "" : ""
+        let status = withDictionary(Self.options(for: format, limits: limits)) { options in
+            FFmpegLog.listening(for: &complaints) { avformat_open_input(&opened, address, input, &options) }
+        }
+        guard status >= 0 else {
+            try gateway.check()
+            try Self.check(complaints, limits: limits, name: source.name)
+            guard isCertain else { throw MediaError(notMedia: source.name) }
+            let failure = "The header of \(source.name) is damaged or missing"
+            throw MediaError(
+                status: status, .damagedInput, failure, advice: "If the file was cut short, fetch it again.")
+        }
+        (context, self.complaints) = (fresh, complaints)
+        if probes { probe(limits: limits) }
+        try gateway.check()
+        try Self.check(self.complaints, limits: limits, name: source.name)
+        streams = try nativeStreams.map { try StreamInfo($0, programs: programs(holding: $0.pointee.index)) }
+    }
+
+    deinit {
+        var owned: UnsafeMutablePointer<AVFormatContext>? = context
+        withExtendedLifetime(gateway) { avformat_close_input(&owned) }
+    }
+
+    package var interrupt: Interrupt {
+        get { gateway.interrupt }
+        set { gateway.interrupt = newValue }
+    }
+
+    package var metadata: [String: String] { entries(of: context.pointee.metadata) }
+    package var announcesEncryption: Bool { complaints.contains(.encryption) }
+    package var announcesDiscontinuities: Bool { gateway.hasDiscontinuities }
+
+    /// The duration that the header gives or FFmpeg guesses. Files lie about it.
+    package var statedDuration: MediaTime? {
+        timestamp(context.pointee.duration).flatMap { $0 > 0 ? MediaTime(value: $0, timescale: 1_000_000) : nil }
+    }
+
+    /// Reads only these streams from now on.
+    package func select(_ indices: Set<Int>) {
+        selection = indices
+        for stream in nativeStreams {
+            stream.pointee.discard = indices.contains(Int(stream.pointee.index)) ? AVDISCARD_DEFAULT : AVDISCARD_ALL
+        }
+    }
+
+    /// The next packet of the selected streams; nil at the end, or where the file breaks off.
+    package func read() throws -> Packet? {
+        let packet = try Packet()
+        var failures = 0
+        while failures < 64 {
+            var complaints: FFmpegLog.Complaints = []
+            let status = FFmpegLog.listening(for: &complaints) { av_read_frame(context, packet.pointer) }
+            try gateway.check()
+            if complaints.contains(.error) || status < 0 && status != MT_EOF { damageCount += 1 }
+            if status == MT_EOF { break }
+            if status >= 0, selection?.contains(packet.stream) != false { return packet }
+            failures += status < 0 ? 1 : 0
+            av_packet_unref(packet.pointer)
+        }
+        return nil
+    }
+
+    /// Asks for the keyframe at or before `tick`. Where that lands is for the caller to verify.
+    package func seek(stream: Int, to tick: Int64) throws -> Bool {
+        let status = av_seek_frame(context, Int32(stream), min(max(tick, -1 << 59), 1 << 59), AVSEEK_FLAG_BACKWARD)
+        try gateway.check()
+        return status >= 0
+    }
+
+    package func seek(toByte offset: Int64) throws -> Bool {
+        let status = av_seek_frame(context, -1, offset, AVSEEK_FLAG_BYTE)
+        try gateway.check()
+        return status >= 0
+    }
+
+    /// One row of the container's index. MP4 and AVI give decode times, Matroska presentation times.
+    package struct IndexEntry {
+        package let tick: Int64
+        package let isKey: Bool
+        package let isHidden: Bool
+        /// The offset just past the packet.
+        package let end: Int64
+    }
+
+    package func index(of stream: Int) -> some RandomAccessCollection<IndexEntry> {
+        let native = nativeStreams.dropFirst(stream).first
+        return (0..<(native.map { avformat_index_get_entries_count($0) } ?? 0)).lazy.map { [self] row in
+            let entry = withExtendedLifetime(self) { avformat_index_get_entry(native, row)?.pointee ?? AVIndexEntry() }
+            return IndexEntry(
+                tick: timestamp(entry.timestamp) ?? 0, isKey: entry.flags & AVINDEX_KEYFRAME != 0,
+                isHidden: entry.flags & AVINDEX_DISCARD_FRAME != 0, end: entry.pos.saturatingAdding(Int64(entry.size)))
+        }
+    }
+
+    package func cover(of stream: Int) throws -> Packet? {
+        guard let native = nativeStreams.dropFirst(stream).first, native.pointee.attached_pic.size > 0 else {
+            return nil
+        }
+        let packet = try Packet()
+        try checkAllocation(av_packet_ref(packet.pointer, &native.pointee.attached_pic))
+        return packet
+    }
+
+    private var nativeStreams: [UnsafeMutablePointer<AVStream>] {
+        UnsafeBufferPointer(start: context.pointee.streams, count: Int(context.pointee.nb_streams)).compactMap { $0 }
+    }
+
+    private func programs(holding stream: Int32) -> Set<Int> {
+        let all = UnsafeBufferPointer(start: context.pointee.programs, count: Int(context.pointee.nb_programs))
+        return Set(
+            all.indices.filter { place in
+                guard let program = all[place]?.pointee else { return false }
+                return UnsafeBufferPointer(start: program.stream_index, count: Int(program.nb_stream_indexes))
+                    .contains(UInt32(stream))
+            })
+    }
+
+    /// Has FFmpeg read a little of each stream, to learn what the header leaves out.
+    private func probe(limits: MediaLimits) {
+        var options = nativeStreams.map { _ in
+            var dictionary: OpaquePointer?
+            av_dict_set_int(&dictionary, "max_pixels", Decoder.pixelAllowance(limits), 0)
+            // The probe's pictures are thrown away, so they need not be finished.
+            av_dict_set(&dictionary, "skip_loop_filter", "all", 0)
+            return dictionary
+        }
+        defer { for place in options.indices { av_dict_free(&options[place]) } }
+        // A failure here leaves gaps in the description, which the users of each stream report.
+        _ = FFmpegLog.listening(for: &complaints) { avformat_find_stream_info(context, &options) }
+    }
+
+    private static func recognise(
+        _ io: UnsafeMutablePointer<AVIOContext>, isPlaylist: Bool, gateway: InputGateway
+    ) throws -> (UnsafePointer<AVInputFormat>, isCertain: Bool) {
+        var input = isPlaylist ? av_find_input_format("hls") : nil
+        // No name is passed: content decides, and an extension cannot pick a demuxer.
+        let score = isPlaylist ? AVPROBE_SCORE_MAX : av_probe_input_buffer2(io, &input, "", nil, 0, 0)
+        try gateway.check()
+        guard let input, score > 1 else { throw MediaError(notMedia: gateway.source.name) }
+        return (input, score > AVPROBE_SCORE_MAX / 4)
+    }
+
+    private static func options(for format: ContainerFormat, limits: MediaLimits) -> [String: String] {
+        var options = [
+            "protocol_whitelist": "none", "max_streams": "\(Int32(clamping: max(1, limits.maximumTracks)))",
+            "format_whitelist": format.name,
+        ]
+        if format.isPlaylist {
+            options["format_whitelist"] = ContainerFormat.allowedInPlaylists.joined(separator: ",")
+            // The gateway decides what may be opened, and FFmpeg's HTTP shortcuts would go round it.
+            options.merge([
+                "allowed_extensions": "ALL", "extension_picky": "0", "http_persistent": "0", "http_multiple": "0",
+            ]) { $1 }
+        }
+        return options
+    }
+
+    private static func check(_ complaints: FFmpegLog.Complaints, limits: MediaLimits, name: String) throws {
+        if complaints.contains(.tooManyPixels) { throw limits.tooManyPixels(in: name) }
+        if complaints.contains(.tooManyStreams) {
+            throw MediaError(
+                .limitExceeded,
+                "There are over \(limits.maximumTracks) tracks in \(name). Raise --max-tracks if you trust it.")
+        }
+    }
+}
+
+extension MediaError {
+    package init(notMedia name: String) {
+        self.init(
+            .notMedia,
+            "\(name) is not video, sound or a picture in a supported format. Check that it is the right file.")
+    }
+}

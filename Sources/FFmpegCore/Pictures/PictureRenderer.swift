@@ -1,0 +1,140 @@
+internal import CFFmpeg
+import MediaPrimitives
+
+/// The one way from a decoded frame to what a good player shows. One thread at a time may use it.
+///
+///     crop, deinterlace -> scale -> colour -> turn upright
+///
+/// Scaling comes early so that the costly steps see few pixels.
+package final class PictureRenderer {
+    private let traits: PictureTraits
+    private let limits: MediaLimits
+    private let name: String
+    private let scaler = Scaler()
+    private var toneMapper: (tags: ColorTags, primaries: ColorMatrix?, mapper: ToneMapper)?
+
+    package init(traits: PictureTraits, limits: MediaLimits, name: String) {
+        (self.traits, self.limits, self.name) = (traits, limits, name)
+    }
+
+    package func shownSize(of frame: Frame) -> PixelSize {
+        traits.shownSize(
+            stored: frame.size, codecAspect: MediaTime(frame.pointer.pointee.sample_aspect_ratio),
+            orientation: orientation(of: frame))
+    }
+
+    /// The frame's colour tags with every gap filled.
+    package func color(of frame: Frame) -> ColorTags {
+        var own = frame.color
+        if frame.format.name?.hasPrefix("yuvj") == true || frame.format.isGrey && own.isFullRange == nil {
+            own.isFullRange = true
+        }
+        var tags = own.completed(from: traits.color, lines: frame.size.height)
+        // RGB has no matrix; this is the one that it gets on its way to YCbCr.
+        if frame.format.isRGB || frame.format.isGrey { tags.matrix = 1 }
+        return tags
+    }
+
+    /// The frame as sRGB pixels of the given shown size.
+    package func image(of frame: Frame, size: PixelSize) throws -> RasterImage {
+        let source = try prepare(frame, for: size)
+        return try sRGB(source).rasterImage(turned: source.orientation)
+    }
+
+    /// The frame as an image file. JPEG is made without passing through RGB where the colours allow.
+    package func encoded(_ frame: Frame, size: PixelSize, as format: ImageFormat, quality: Int) throws -> [UInt8] {
+        guard format == .jpeg else {
+            return try StillEncoder.encode(image(of: frame, size: size), as: format, quality: quality)
+        }
+        try StillEncoder.check(size, fits: format)
+        return try StillEncoder.jpeg(picture(of: frame, size: size, format: .yuv420, tags: .jpeg), quality: quality)
+    }
+
+    /// The frame as 4:2:0 planes in the given colours, over black where it is see-through.
+    /// HDR tags must be the frame's own; any others mean sRGB primaries. The result may share the frame's pixels.
+    package func picture(of frame: Frame, size: PixelSize, format: PixelFormat, tags: ColorTags) throws -> Frame {
+        let source = try prepare(frame, for: size)
+        let keepsLight = tags.isHDR && source.tags.isHDR
+        let isDirect = keepsLight || !source.needsToneMapper
+        let isFullRange = tags.isFullRange == true
+        var planes: Frame
+        if !isDirect || frame.format.hasAlpha || frame.format.isRGB && !keepsLight {
+            var flat = try sRGB(source)
+            if frame.format.hasAlpha { flat = try Frame(flat.rasterImage(turned: .upright).flattened()) }
+            planes = try scaler.scale(flat, tags: tags, to: source.size, format: format, isFullRange: isFullRange)
+        } else if format == .yuv420, let conversion = YCbCrConversion(from: source.tags, to: tags) {
+            let staysFull = source.tags.isFullRange == true
+            planes = try scaler.scale(
+                source.frame, tags: source.tags, to: source.size, format: format, isFullRange: staysFull)
+            planes.apply(conversion)
+        } else if source.frame.size == source.size, frame.format == format, source.tags.isFullRange == isFullRange {
+            planes = source.frame
+        } else {
+            planes = try scaler.scale(
+                source.frame, tags: source.tags, to: source.size, format: format, isFullRange: isFullRange)
+        }
+        if source.orientation != .upright { planes = try planes.turned(source.orientation) }
+        return planes
+    }
+
+    /// A frame that is ready to scale, and what to make of it.
+    private struct Source {
+        let frame: Frame
+        /// The wanted size, before the turn.
+        let size: PixelSize
+        let orientation: Orientation
+        let tags: ColorTags
+        let primaries: ColorMatrix?
+
+        var needsToneMapper: Bool { tags.isHDR || primaries != nil }
+    }
+
+    private func orientation(of frame: Frame) -> Orientation {
+        (traits.isStill ? frame.orientation : nil) ?? traits.orientation ?? .upright
+    }
+
+    private func prepare(_ frame: Frame, for size: PixelSize) throws -> Source {
+        try limits.check(size, of: name)
+        var tags = color(of: frame)
+        guard tags.toRGB != nil else {
+            throw MediaError(
+                .unsupportedCodec,
+                "The \(tags.names.matrix) colours of \(name) are not supported. Convert it to BT.709 or BT.2020.")
+        }
+        var primaries = tags.toSRGBPrimaries
+        if traits.isStill, let profile = frame.sideData(AV_FRAME_DATA_ICC_PROFILE), !tags.isHDR {
+            (primaries, tags.transfer) = (ColorMatrix(iccProfile: Array(profile)), ColorTags.jpeg.transfer)
+        }
+        var ready = frame.isInterlaced && !traits.isStill ? try frame.deinterlaced() : frame
+        if let crop = traits.crop, crop.applied(to: frame.size) != nil { ready = try ready.cropped(crop) }
+        let orientation = orientation(of: frame)
+        return Source(
+            frame: ready, size: orientation.applied(to: size), orientation: orientation, tags: tags,
+            primaries: primaries)
+    }
+
+    /// RGBA at the wanted size, not yet turned.
+    private func sRGB(_ source: Source) throws -> Frame {
+        guard source.frame.format.hasAlpha, source.frame.size != source.size else {
+            return try sRGB(source, size: source.size)
+        }
+        // Scaled straight, the colour of unseen pixels would bleed into the edges.
+        let whole = try sRGB(source, size: source.frame.size)
+        whole.premultiplyAlpha()
+        let scaled = try scaler.scale(whole, tags: .jpeg, to: source.size, format: .rgba, isFullRange: true)
+        scaled.unpremultiplyAlpha()
+        return scaled
+    }
+
+    private func sRGB(_ source: Source, size: PixelSize) throws -> Frame {
+        guard source.needsToneMapper else {
+            return try scaler.scale(source.frame, tags: source.tags, to: size, format: .rgba, isFullRange: true)
+        }
+        let deep = PixelFormat(source.frame.format.hasAlpha ? AV_PIX_FMT_YUVA444P16LE : AV_PIX_FMT_YUV444P16LE)
+        let scaled = try scaler.scale(source.frame, tags: source.tags, to: size, format: deep, isFullRange: false)
+        let known = toneMapper.flatMap { $0.tags == source.tags && $0.primaries == source.primaries ? $0.mapper : nil }
+        let mapper = known ?? ToneMapper(tags: source.tags, primaries: source.primaries)
+        toneMapper = (source.tags, source.primaries, mapper)
+        return try scaled.toneMapped(by: mapper)
+    }
+}

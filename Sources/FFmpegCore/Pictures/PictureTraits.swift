@@ -1,0 +1,43 @@
+import MediaPrimitives
+
+/// What the container says about showing a track's frames.
+package struct PictureTraits: Sendable {
+    /// Pixels to cut from each edge of the stored picture.
+    package struct Crop: Hashable, Sendable {
+        package var (left, top, right, bottom) = (0, 0, 0, 0)
+
+        package init() {}
+
+        /// The size that is left; nil if the crop is nonsense for a picture of this size.
+        package func applied(to size: PixelSize) -> PixelSize? {
+            guard [left, top, right, bottom].allSatisfy({ (0..<1 << 30).contains($0) }) else { return nil }
+            let rest = PixelSize(width: size.width - left - right, height: size.height - top - bottom)
+            return rest.width > 0 && rest.height > 0 ? rest : nil
+        }
+    }
+
+    package let crop: Crop?
+    package let pixelAspect: MediaTime?
+    package let orientation: Orientation?
+    package let color: ColorTags
+    /// Stills carry their orientation and colour profile in the picture itself.
+    package let isStill: Bool
+
+    package init(stream: StreamInfo, isStill: Bool, crop: Crop?, pixelAspect: MediaTime?) {
+        (self.isStill, self.crop) = (isStill, crop)
+        // Viewers ignore the print densities of stills, which FFmpeg reports as a pixel shape.
+        self.pixelAspect = isStill ? MediaTime(value: 1, timescale: 1) : pixelAspect ?? stream.pixelAspect
+        (orientation, color) = (stream.orientation, stream.codec.color)
+    }
+
+    /// The size on screen: cropped, with square pixels at the stored height, and upright.
+    package func shownSize(stored: PixelSize, codecAspect: MediaTime?, orientation own: Orientation? = nil) -> PixelSize
+    {
+        var size = crop?.applied(to: stored) ?? stored
+        if let aspect = pixelAspect ?? codecAspect {
+            size.width = max(
+                1, Int(aspect.count(of: MediaTime(value: 1, timescale: Int64(size.width)), rounding: .nearest)))
+        }
+        return (own ?? orientation ?? .upright).applied(to: size)
+    }
+}

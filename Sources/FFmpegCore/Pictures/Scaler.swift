@@ -1,0 +1,73 @@
+internal import CFFmpeg
+import MediaPrimitives
+
+/// Resizes pictures and changes their sample layout. It never changes one YCbCr matrix into another.
+final class Scaler {
+    private struct Job: Hashable {
+        let sourceSize, targetSize: PixelSize
+        let sourceFormat, targetFormat: PixelFormat
+        let matrix: Int
+        let sourceIsFull, targetIsFull: Bool
+        let sourceChromaIsLeft, targetChromaIsLeft: Bool
+    }
+
+    private var contexts: [Job: UnsafeMutableRawPointer] = [:]
+
+    deinit { for context in contexts.values { mt_scaler_free(context) } }
+
+    /// - Parameters:
+    ///   - frame: The picture, which is left as it is.
+    ///   - tags: The matrix of whichever side is YCbCr, and the range of the source.
+    ///   - size: The new size.
+    ///   - format: The new sample layout.
+    ///   - isFullRange: The range of the result, if that is YCbCr.
+    /// - Returns: A new picture that the caller may change.
+    /// - Throws: `unsupportedCodec` for a layout that FFmpeg cannot convert.
+    func scale(_ frame: Frame, tags: ColorTags, to size: PixelSize, format: PixelFormat, isFullRange: Bool) throws
+        -> Frame
+    {
+        let siting = frame.pointer.pointee.chroma_location
+        let isLeft = siting == AVCHROMA_LOC_LEFT || siting == AVCHROMA_LOC_TOPLEFT
+        let job = Job(
+            sourceSize: frame.size, targetSize: size, sourceFormat: frame.format, targetFormat: format,
+            matrix: tags.matrix,
+            sourceIsFull: tags.isFullRange == true || frame.format.isRGB, targetIsFull: isFullRange || format.isRGB,
+            sourceChromaIsLeft: isLeft && frame.format.chromaShift.across == 1,
+            targetChromaIsLeft: isLeft && format.chromaShift.across == 1)
+        let context = try contexts[job] ?? makeContext(for: job)
+        let scaled = try Frame(size: size, format: format)
+        try Self.check(mt_scale(context, frame.pointer, scaled.pointer), job)
+        return scaled
+    }
+
+    private func makeContext(for job: Job) throws -> UnsafeMutableRawPointer {
+        if contexts.count >= 8 {
+            for context in contexts.values { mt_scaler_free(context) }
+            contexts = [:]
+        }
+        let context = try allocated(mt_scaler_alloc())
+        let touchesRGB = job.sourceFormat.isRGB || job.targetFormat.isRGB
+        var options = [
+            "srcw": job.sourceSize.width, "srch": job.sourceSize.height, "src_format": Int(job.sourceFormat.rawValue),
+            "dstw": job.targetSize.width, "dsth": job.targetSize.height, "dst_format": Int(job.targetFormat.rawValue),
+            "src_range": job.sourceIsFull && !job.sourceFormat.isRGB ? 1 : 0,
+            "dst_range": job.targetIsFull && !job.targetFormat.isRGB ? 1 : 0,
+            "sws_flags": Int(touchesRGB ? MT_SCALE_EXACT : MT_SCALE_QUICK),
+        ]
+        if job.sourceChromaIsLeft { options["src_h_chr_pos"] = 0 }
+        if job.targetChromaIsLeft { options["dst_h_chr_pos"] = 0 }
+        for (name, value) in options { av_opt_set_int(context, name, Int64(value), 0) }
+        let status = mt_scaler_init(
+            context, Int32(clamping: job.matrix), job.sourceIsFull ? 1 : 0, job.targetIsFull ? 1 : 0)
+        if status < 0 { mt_scaler_free(context) } else { contexts[job] = context }
+        try Self.check(status, job)
+        return context
+    }
+
+    private static func check(_ status: Int32, _ job: Job) throws {
+        guard status < 0 else { return }
+        let failure =
+            "A \(job.sourceSize) \(job.sourceFormat.name ?? "unknown") picture cannot be scaled to \(job.targetSize)"
+        throw MediaError(status: status, .unsupportedCodec, failure, advice: "Try another size, or convert the file.")
+    }
+}

@@ -1,0 +1,103 @@
+internal import CFFmpeg
+import MediaPrimitives
+
+extension MediaError {
+    static let outOfMemory = MediaError(
+        .limitExceeded, "There is not enough memory. Allow more, or lower --threads or --max-size.")
+
+    /// A failed FFmpeg call. `failure` says what could not be done, and `advice` is the way out.
+    init(status: Int32, _ code: Code, _ failure: String, advice: String) {
+        self = status == MT_NO_MEMORY ? .outOfMemory : MediaError(code, "\(failure): \(statusText(status)). \(advice)")
+    }
+}
+
+func statusText(_ status: Int32) -> String {
+    String(unsafeUninitializedCapacity: 128) { buffer in
+        buffer.withMemoryRebound(to: CChar.self) { _ = av_strerror(status, $0.baseAddress, 128) }
+        return buffer.firstIndex(of: 0) ?? 0
+    }
+}
+
+func allocated<Pointer>(_ pointer: Pointer?) throws(MediaError) -> Pointer {
+    guard let pointer else { throw .outOfMemory }
+    return pointer
+}
+
+/// For calls that fail only when memory runs out.
+func checkAllocation(_ status: Int32) throws(MediaError) {
+    if status < 0 { throw .outOfMemory }
+}
+
+/// Lends `options` as an `AVDictionary`.
+func withDictionary<Value>(_ options: [String: String], _ body: (inout OpaquePointer?) throws -> Value) rethrows
+    -> Value
+{
+    var dictionary: OpaquePointer?
+    defer { av_dict_free(&dictionary) }
+    for (key, value) in options { av_dict_set(&dictionary, key, value, 0) }
+    return try body(&dictionary)
+}
+
+func entries(of dictionary: OpaquePointer?) -> [String: String] {
+    var found: [String: String] = [:]
+    var previous: UnsafeMutablePointer<AVDictionaryEntry>?
+    while let entry = av_dict_get(dictionary, "", previous, AV_DICT_IGNORE_SUFFIX) {
+        found[String(cString: entry.pointee.key)] = String(cString: entry.pointee.value)
+        previous = entry
+    }
+    return found
+}
+
+/// A timestamp, or nil where FFmpeg has none. Wild values count as none, so sums of a few can never overflow.
+func timestamp(_ value: Int64) -> Int64? { value.magnitude < 1 << 59 ? value : nil }
+
+extension MediaTime {
+    /// Nil unless the ratio is positive.
+    init?(_ ratio: AVRational) {
+        guard ratio.num > 0, ratio.den > 0 else { return nil }
+        self.init(value: Int64(ratio.num), timescale: Int64(ratio.den))
+    }
+
+    var rational: AVRational {
+        var ratio = AVRational()
+        av_reduce(&ratio.num, &ratio.den, value, timescale, Int64(Int32.max))
+        return ratio
+    }
+}
+
+extension Orientation {
+    init?(displayMatrix bytes: UnsafeRawBufferPointer) {
+        guard bytes.count >= 36 else { return nil }
+        let cells = [0, 1, 3, 4].map { bytes.loadUnaligned(fromByteOffset: $0 * 4, as: Int32.self) }
+        self.init(a: cells[0], b: cells[1], c: cells[2], d: cells[3])
+    }
+}
+
+extension ColorTags {
+    init(
+        _ matrix: AVColorSpace, _ primaries: AVColorPrimaries, _ transfer: AVColorTransferCharacteristic,
+        _ range: AVColorRange
+    ) {
+        self.init(
+            matrix: Int(matrix.rawValue), primaries: Int(primaries.rawValue), transfer: Int(transfer.rawValue),
+            isFullRange: range == AVCOL_RANGE_UNSPECIFIED ? nil : range == AVCOL_RANGE_JPEG)
+    }
+
+    var native: (AVColorSpace, AVColorPrimaries, AVColorTransferCharacteristic, AVColorRange) {
+        (
+            AVColorSpace(UInt32(clamping: matrix)), AVColorPrimaries(UInt32(clamping: primaries)),
+            AVColorTransferCharacteristic(UInt32(clamping: transfer)),
+            isFullRange == true ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG
+        )
+    }
+
+    /// FFmpeg's names for the matrix, the primaries and the transfer.
+    package var names: (matrix: String, primaries: String, transfer: String) {
+        func text(_ name: UnsafePointer<CChar>?) -> String { name.map { String(cString: $0) } ?? "unknown" }
+        let (matrix, primaries, transfer, _) = native
+        return (
+            text(av_color_space_name(matrix)), text(av_color_primaries_name(primaries)),
+            text(av_color_transfer_name(transfer))
+        )
+    }
+}

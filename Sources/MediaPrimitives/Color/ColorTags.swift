@@ -1,0 +1,74 @@
+/// How a picture's numbers stand for colours, in the code points of ITU-T H.273.
+package struct ColorTags: Hashable, Sendable {
+    package static let unspecified = 2
+    package static let bt709 = ColorTags(matrix: 1, primaries: 1, transfer: 1, isFullRange: false)
+    /// What every JPEG reader assumes: full-range BT.601 over sRGB.
+    package static let jpeg = ColorTags(matrix: 5, primaries: 1, transfer: 13, isFullRange: true)
+
+    package var matrix: Int
+    package var primaries: Int
+    package var transfer: Int
+    package var isFullRange: Bool?
+
+    package init(matrix: Int, primaries: Int, transfer: Int, isFullRange: Bool?) {
+        (self.matrix, self.primaries, self.transfer, self.isFullRange) = (matrix, primaries, transfer, isFullRange)
+    }
+
+    package var isPQ: Bool { transfer == 16 }
+    package var isHLG: Bool { transfer == 18 }
+    package var isHDR: Bool { isPQ || isHLG }
+
+    /// These tags, with their gaps filled from the container's and then from custom.
+    package func completed(from container: ColorTags, lines: Int) -> ColorTags {
+        func first(_ own: Int, _ outer: Int, else assumed: Int) -> Int {
+            [own, outer].first { $0 != 0 && $0 != Self.unspecified && $0 != 3 } ?? assumed
+        }
+        let transfer = first(transfer, container.transfer, else: 1)
+        let isHDR = transfer == 16 || transfer == 18
+        return ColorTags(
+            matrix: first(matrix, container.matrix, else: isHDR ? 9 : lines >= 720 ? 1 : 6),
+            primaries: first(primaries, container.primaries, else: isHDR ? 9 : 1), transfer: transfer,
+            isFullRange: isFullRange ?? container.isFullRange ?? false)
+    }
+
+    /// Takes luma from 0 to 1 and chroma from -0.5 to 0.5 to red, green and blue. Nil for a matrix that we lack.
+    package var toRGB: ColorMatrix? {
+        let weights: (red: Double, blue: Double)
+        switch matrix {
+        case 1: weights = (0.2126, 0.0722)
+        case 4: weights = (0.30, 0.11)
+        case 5, 6: weights = (0.299, 0.114)
+        case 7: weights = (0.212, 0.087)
+        case 9, 10: weights = (0.2627, 0.0593)
+        default: return nil
+        }
+        let luma = SIMD3(weights.red, 1 - weights.red - weights.blue, weights.blue)
+        let blueDifference = (SIMD3(0, 0, 1) - luma) / (2 - 2 * weights.blue)
+        let redDifference = (SIMD3(1, 0, 0) - luma) / (2 - 2 * weights.red)
+        return ColorMatrix(rows: luma, blueDifference, redDifference).inverse
+    }
+
+    /// Takes linear light in these primaries to sRGB's. Nil where they are sRGB's already, or unknown.
+    package var toSRGBPrimaries: ColorMatrix? {
+        let points: [Double]
+        switch primaries {
+        case 4: points = [0.67, 0.33, 0.21, 0.71, 0.14, 0.08]
+        case 5: points = [0.64, 0.33, 0.29, 0.60, 0.15, 0.06]
+        case 6, 7: points = [0.630, 0.340, 0.310, 0.595, 0.155, 0.070]
+        case 8: points = [0.681, 0.319, 0.243, 0.692, 0.145, 0.049]
+        case 9: points = [0.708, 0.292, 0.170, 0.797, 0.131, 0.046]
+        case 11, 12: points = [0.680, 0.320, 0.265, 0.690, 0.150, 0.060]
+        case 22: points = [0.630, 0.340, 0.295, 0.605, 0.155, 0.077]
+        default: return nil
+        }
+        return Self.toXYZ([0.64, 0.33, 0.30, 0.60, 0.15, 0.06]).inverse * Self.toXYZ(points)
+    }
+
+    /// White is taken as D65 throughout, so that white stays white.
+    private static func toXYZ(_ points: [Double]) -> ColorMatrix {
+        let (x, y) = (SIMD3(points[0], points[2], points[4]), SIMD3(points[1], points[3], points[5]))
+        let z = 1 - x - y
+        let strengths = ColorMatrix(rows: x, y, z).inverse * (SIMD3(0.3127, 0.3290, 0.3583) / 0.3290)
+        return ColorMatrix(rows: x * strengths, y * strengths, z * strengths)
+    }
+}

@@ -1,0 +1,68 @@
+import MediaToolkit
+
+/// One command, declared once for the parser, the help, the completions and the manual page.
+struct Command: Sendable {
+    let name: String
+    /// What follows the name in the usage line, without the options.
+    let usage: String
+    let summary: String
+    /// How many words that are not options it takes.
+    var operandCount: ClosedRange<Int> = 1...1
+    /// The words that the first operand can be, for completion; empty means a path.
+    var operandChoices: [String] = []
+    var options: [Option] = []
+    /// Command lines, without the program's name.
+    var examples: [String] = []
+    /// For commands that only the tool itself runs.
+    var isHidden = false
+    let run: @Sendable (Invocation) async throws -> Reply
+
+    var allOptions: [Option] { options + Option.general }
+}
+
+struct Option: Sendable {
+    /// Without the dashes.
+    let name: String
+    let short: Character?
+    /// The value's name in the help; nil for a switch.
+    let valueName: String?
+    let help: String
+    /// The usual values, for completion.
+    let choices: [String]
+    let isRepeatable: Bool
+
+    init(
+        _ name: String, short: Character? = nil, value valueName: String? = nil, choices: [String] = [],
+        isRepeatable: Bool = false, help: String
+    ) {
+        (self.name, self.short, self.valueName, self.help) = (name, short, valueName, help)
+        (self.choices, self.isRepeatable) = (choices, isRepeatable)
+    }
+
+    var flag: String { "--" + name }
+}
+
+/// What a command has to say when it is done.
+struct Reply: Sendable {
+    var json: JSON
+    /// For people, with no final newline.
+    var text: String
+    var warnings: [String] = []
+    /// Parts of the job that failed while the rest went on.
+    var errors: [MediaError] = []
+    var exitCode: Int32 = 0
+}
+
+extension MediaError.Code {
+    var exitCode: Int32 {
+        switch self {
+        case .usage: 2
+        case .notFound, .notMedia, .noVideo, .unsupportedCodec, .protectedContent, .damagedInput, .timeOutOfRange,
+            .limitExceeded:
+            3
+        case .cannotWrite, .insufficientStorage, .cannotFit, .incompatiblePreset: 4
+        case .network: 5
+        case .cancelled: 130
+        }
+    }
+}

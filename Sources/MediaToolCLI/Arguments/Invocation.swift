@@ -1,0 +1,133 @@
+import MediaToolkit
+import SystemSupport
+
+/// A word of the command line. It is kept as bytes because it may be a path.
+typealias Word = FilePath
+
+/// A command line, split by its command's declaration.
+struct Invocation: Sendable {
+    let command: Command
+    private(set) var operands: [Word] = []
+    private var values: [String: [Word]] = [:]
+
+    init(command: Command, words: [Word]) throws(MediaError) {
+        self.command = command
+        var rest = words[...]
+        while let word = rest.popFirst() {
+            if word.text == "--" {
+                operands += rest
+                break
+            }
+            guard word.looksLikeOption else {
+                operands.append(word)
+                continue
+            }
+            let (option, attached) = try option(for: word)
+            if option.valueName == nil, attached != nil { throw usageError("\(option.flag) takes no value.") }
+            guard let value = option.valueName == nil ? word : attached ?? rest.popFirst(), !value.bytes.isEmpty else {
+                throw usageError("\(option.flag) needs a value: \(option.flag) \(option.valueName ?? "").")
+            }
+            if has(option), option.valueName != nil, !option.isRepeatable {
+                throw usageError("\(option.flag) is given twice.")
+            }
+            values[option.name, default: []].append(value)
+        }
+        guard has(.help) || has(.version) || command.operandCount.contains(operands.count) else {
+            let fault =
+                operands.count < command.operandCount.lowerBound
+                ? "Something is missing" : "There are too many arguments"
+            throw usageError("\(fault): the form is 'mediatool \(command.name) \(command.usage)'.")
+        }
+    }
+
+    func has(_ option: Option) -> Bool { values[option.name] != nil }
+    func words(_ option: Option) -> [Word] { values[option.name] ?? [] }
+    func path(_ option: Option) -> FilePath? { words(option).last }
+    func text(_ option: Option) -> String? { words(option).last?.text }
+
+    func requiredPath(_ option: Option) throws(MediaError) -> FilePath {
+        guard let path = path(option) else { throw usageError("\(option.flag) \(option.valueName ?? "") is needed.") }
+        return path
+    }
+
+    /// The option's value, read by `parse`. `expected` finishes the sentence "It takes ...".
+    func value<Value>(_ option: Option, expected: String, _ parse: (String) -> Value?) throws(MediaError) -> Value? {
+        guard let text = text(option) else { return nil }
+        guard let value = parse(text) else { throw invalid(text, for: option, expected: expected) }
+        return value
+    }
+
+    func integer(_ option: Option, in range: ClosedRange<Int>) throws(MediaError) -> Int? {
+        let bounds =
+            range.upperBound == .max ? "from \(range.lowerBound) up" : "from \(range.lowerBound) to \(range.upperBound)"
+        return try value(option, expected: "a whole number \(bounds)") {
+            Int($0).flatMap { range.contains($0) ? $0 : nil }
+        }
+    }
+
+    /// A positive amount such as `500k` or `2GiB`.
+    func quantity(_ option: Option) throws(MediaError) -> Int64? {
+        try value(option, expected: "an amount above 0, like 500000, 500k, 8M or 2GiB") {
+            Quantity.parse($0).flatMap { $0 > 0 ? $0 : nil }
+        }
+    }
+
+    /// A positive length of time.
+    func span(_ option: Option) throws(MediaError) -> MediaTime? {
+        try value(option, expected: "a length of time above 0, like 1.5, 500ms, 2m or 12h") {
+            MediaTime($0).flatMap { $0 > .zero ? $0 : nil }
+        }
+    }
+
+    func position(_ option: Option) throws(MediaError) -> TimePosition? {
+        try value(option, expected: "a time like \(TimePosition.spellings)") { TimePosition($0) }
+    }
+
+    func box(_ option: Option) throws(MediaError) -> PixelSize? {
+        try value(option, expected: "a box in pixels, like 320x180, 320x, x180 or 320") { PixelSize(box: $0) }
+    }
+
+    /// One of the option's choices.
+    func choice<Value>(_ option: Option, _ parse: (String) -> Value?) throws(MediaError) -> Value? {
+        try value(option, expected: "one of " + option.choices.joined(separator: ", ")) { parse($0.lowercased()) }
+    }
+
+    /// Refuses more than one of these.
+    func allowOnlyOne(of options: [Option]) throws(MediaError) {
+        let given = options.filter(has).map(\.flag)
+        if given.count > 1 { throw usageError("\(given.joined(separator: " and ")) cannot be used together.") }
+    }
+
+    func invalid(_ text: String, for option: Option, expected: String) -> MediaError {
+        MediaError(.usage, "\(option.flag) cannot be '\(Word(text).shownSafely)'. It takes \(expected).")
+    }
+
+    func usageError(_ message: String) -> MediaError {
+        MediaError(.usage, "\(message) See 'mediatool \(command.name) --help'.")
+    }
+
+    private func option(for word: Word) throws(MediaError) -> (Option, attached: Word?) {
+        let isLong = word.bytes[1] == UInt8(ascii: "-")
+        let head = isLong ? word.bytes.prefix { $0 != UInt8(ascii: "=") } : word.bytes.prefix(2)
+        let name = Word(bytes: head).text
+        let known = command.allOptions
+        guard let option = known.first(where: { $0.flag == name || $0.short.map { "-\($0)" } == name }) else {
+            let advice = name.closest(in: known.map(\.flag)).map { "Did you mean \($0)?" }
+            throw usageError(
+                "There is no option \(Word(name).shownSafely). \(advice ?? "Put -- before a file name that starts with a dash.")"
+            )
+        }
+        let hasValue = word.bytes.count > head.count
+        return (option, hasValue ? Word(bytes: word.bytes.dropFirst(head.count + (isLong ? 1 : 0))) : nil)
+    }
+}
+
+extension Word {
+    var looksLikeOption: Bool { bytes.count > 1 && bytes[0] == UInt8(ascii: "-") }
+
+    /// A misplaced word may be a signed URL, so only its start is repeated.
+    var shownSafely: String {
+        let scheme = text.firstRange(of: "://").map { text[..<$0.upperBound] + "..." }
+        return (scheme ?? text.prefix { $0 != "?" }).prefix(80).printable
+    }
+}

@@ -1,0 +1,41 @@
+import MediaToolkit
+
+// Options that mean the same in several commands.
+extension Option {
+    static let json = Option("json", help: "Print the result, or the error, as one JSON document.")
+    static let quiet = Option("quiet", short: "q", help: "Print only errors, and JSON if asked for.")
+    static let verbose = Option("verbose", short: "v", help: "Show FFmpeg's own log.")
+    static let timeout = Option("timeout", value: "D", help: "Give up after this long (default: never).")
+    static let help = Option("help", short: "h", help: "Show this help.")
+    static let version = Option("version", help: "Show the versions of mediatool and FFmpeg.")
+    static let general = [json, quiet, verbose, timeout, help, version]
+
+    static let maxSize = Option(
+        "max-size", value: "WxH", help: "Shrink to fit this box; also Wx, xH or N. Never enlarges.")
+    static let imageFormat = Option(
+        "format", value: "F", choices: ImageFormat.allCases.map(\.rawValue), help: "jpg (default), png or webp.")
+    static let quality = Option(
+        "quality", value: "N", help: "JPEG and WebP quality, 1 to 100 (default: \(ImageFormat.defaultQuality)).")
+    static let tolerance = Option(
+        "tolerance", value: "D", choices: ["any"],
+        help: "Take a cheaper frame up to this far away; 'any' takes keyframes (default: 0).")
+    static let threads = Option("threads", value: "N", help: "Threads to work on (default: the cores available).")
+
+    static func output(_ valueName: String, help: String) -> Option {
+        Option("output", short: "o", value: valueName, help: help)
+    }
+}
+
+extension Invocation {
+    var imageFormat: ImageFormat? { get throws { try choice(.imageFormat) { ImageFormat(fileExtension: $0) } } }
+    var quality: Int { get throws { try integer(.quality, in: 1...100) ?? ImageFormat.defaultQuality } }
+    var threads: Int? { get throws { try integer(.threads, in: 1...1024) } }
+
+    var tolerance: MediaTime {
+        get throws {
+            try value(.tolerance, expected: "a length of time like 0.5 or 200ms, or 'any'") {
+                $0.lowercased() == "any" ? .positiveInfinity : MediaTime($0)
+            } ?? .zero
+        }
+    }
+}

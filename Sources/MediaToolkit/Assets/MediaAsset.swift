@@ -1,0 +1,58 @@
+public import FoundationEssentials
+import SystemSupport
+
+/// A video, sound or picture file, local or remote, whose properties load on demand.
+///
+/// ```swift
+/// let asset = MediaAsset(url: url)
+/// let (duration, isPlayable) = try await asset.load(.duration, .isPlayable)
+/// ```
+public final class MediaAsset: Sendable {
+    /// Where the media is: a file URL or an `http(s)` URL.
+    public let url: URL
+    /// How the media is read.
+    public let options: Options
+    let properties = LoadedProperties()
+    private let opened = Once<MediaFile>()
+
+    /// Creates an asset. Nothing is read until something is loaded.
+    public init(url: URL, options: Options = Options()) {
+        self.url = url
+        self.options = options
+    }
+
+    /// Loads one or more properties. Each is loaded once, however many callers ask.
+    ///
+    /// Cancelling the task stops the work and leaves the asset usable.
+    public func load<each Value>(
+        _ property: repeat AssetProperty<each Value>
+    ) async throws(MediaError) -> (repeat each Value) {
+        (repeat try await value(of: each property))
+    }
+
+    /// How far the loading of a property has come. This never blocks or starts any work.
+    public func status<Value>(of property: AssetProperty<Value>) -> AssetProperty<Value>.Status {
+        switch property.storage(properties).state {
+        case .idle: .notYetLoaded
+        case .running: .loading
+        case .done(let value): .loaded(value)
+        case .failed(let error): .failed(error)
+        }
+    }
+
+    /// Opens the input, once. Blocks.
+    package func file(_ interrupt: Interrupt) throws -> MediaFile {
+        try opened.value(interrupt) {
+            try MediaFile(
+                source: openSource(interrupt), limits: options.limits, track: options.videoTrack, interrupt: interrupt)
+        }
+    }
+
+    private func value<Value>(of property: AssetProperty<Value>) async throws(MediaError) -> Value {
+        let storage = property.storage(properties)
+        if case .done(let value) = storage.state { return value }
+        return try await runBlocking { interrupt in
+            try storage.value(interrupt) { try property.compute(self.file(interrupt), interrupt) }
+        }
+    }
+}

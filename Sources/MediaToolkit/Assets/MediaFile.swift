@@ -1,0 +1,133 @@
+import FFmpegCore
+import Synchronization
+import SystemSupport
+
+/// An opened input: the blocking core behind `MediaAsset`. Any number of threads may share it.
+package final class MediaFile: Sendable {
+    package let source: any ByteSource
+    package let limits: MediaLimits
+    package let format: ContainerFormat
+    package let streams: [StreamInfo]
+    package let metadata: [String: String]
+    package let isProtected: Bool
+    /// The track that pictures come from.
+    package let videoStream: StreamInfo?
+    /// What all readers of this file have done so far.
+    package let statistics = DecodeStatistics()
+    let layout: ContainerLayout
+    let statedDuration: MediaTime?
+    let announcesDiscontinuities: Bool
+    /// By stream, for MP4 alone.
+    let indexEnds: [Int: IndexEnd]
+    let timelineOnce = Once<VideoTimeline>()
+    let durationOnce = Once<MediaTime>()
+    /// The demuxer that opened the file, until someone takes it, and cursors between uses.
+    private let spares = Mutex<(demuxer: Demuxer?, cursors: [PacketCursor])>((nil, []))
+
+    package var name: String { source.name }
+    /// Whether the file ends before its own header or index says.
+    package var isTruncated: Bool { layout.isTruncated || streams.contains(where: isTruncated) }
+
+    package init(source: any ByteSource, limits: MediaLimits, track: Int?, interrupt: Interrupt) throws {
+        guard source.length > 0 else {
+            throw MediaError(.notMedia, "\(source.name) is empty. Check that it arrived whole.")
+        }
+        (self.source, self.limits) = (source, limits)
+        layout = try ContainerLayout(reading: source, interrupt: interrupt)
+        if let kind = layout.unsupportedKind {
+            throw MediaError(
+                .unsupportedCodec, "\(source.name) is \(kind), which is not supported. Convert it to MP4, JPEG or PNG.")
+        }
+        let demuxer: Demuxer
+        do {
+            demuxer = try Demuxer(source: source, limits: limits, interrupt: interrupt)
+        } catch let error as MediaError
+            where error.code == .protectedContent || error.code == .damagedInput && layout.isEncrypted
+        {
+            // FFmpeg cannot open some encrypted files, yet `hasProtectedContent` must be able to say why.
+            format = ContainerFormat(name: layout.isEncrypted ? "mov" : "hls")
+            (streams, metadata, isProtected, videoStream, indexEnds) = ([], [:], true, nil, [:])
+            (statedDuration, announcesDiscontinuities) = (layout.statedDuration, false)
+            return
+        }
+        (format, streams, metadata) = (demuxer.format, demuxer.streams, demuxer.metadata)
+        (statedDuration, announcesDiscontinuities) = (demuxer.statedDuration, demuxer.announcesDiscontinuities)
+        isProtected = layout.isEncrypted || demuxer.announcesEncryption || streams.contains(where: \.isEncrypted)
+        var ends: [Int: IndexEnd] = [:]
+        for stream in streams where format.isMP4 { ends[stream.index] = IndexEnd(demuxer.index(of: stream.index)) }
+        indexEnds = ends
+        var choice = TrackChoice(demuxer: demuxer, name: source.name)
+        videoStream = try choice.video(requested: track)
+        if !choice.hasRead { spares.withLock { $0.demuxer = demuxer } }
+    }
+
+    /// Whether packets of this stream are missing from the end of the file.
+    package func isTruncated(_ stream: StreamInfo) -> Bool {
+        guard let end = indexEnds[stream.index] else { return layout.isTruncated }
+        return end.offset > source.length || layout.isFragmented && layout.isTruncated
+    }
+
+    /// The sound that goes with the picture: in a playlist or a broadcast, that of the same program.
+    package var audioStreams: [StreamInfo] {
+        let audio = streams.filter { $0.kind == .audio }
+        let related = audio.filter { !$0.programs.isDisjoint(with: videoStream?.programs ?? []) }
+        return related.isEmpty ? audio : related
+    }
+
+    package func traits(of stream: StreamInfo) -> PictureTraits {
+        let framing = layout.framings[stream.index]
+        let square = framing != nil && !format.isMP4 ? MediaTime(value: 1, timescale: 1) : nil
+        return PictureTraits(
+            stream: stream, isStill: format.isStill || stream.isCover, crop: framing?.crop,
+            pixelAspect: framing?.pixelAspect ?? square)
+    }
+
+    /// A demuxer at the start of the file.
+    package func openDemuxer(selecting indices: Set<Int>, interrupt: Interrupt) throws -> Demuxer {
+        let demuxer =
+            try spares.withLock { $0.demuxer.take() }
+            ?? Demuxer(source: source, limits: limits, interrupt: interrupt, probes: !format.isMP4)
+        demuxer.interrupt = interrupt
+        demuxer.select(indices)
+        return demuxer
+    }
+
+    func takeSpareCursor() -> PacketCursor? { spares.withLock { $0.cursors.popLast() } }
+
+    func keep(_ cursor: PacketCursor) {
+        spares.withLock { if $0.cursors.count < 2 { $0.cursors.append(cursor) } }
+    }
+
+    package var truncationError: MediaError {
+        MediaError(
+            .damagedInput, "\(name) is cut short: it ends before the part that is needed. Upload or fetch it again.")
+    }
+}
+
+/// Where an MP4 track's sample table ends.
+struct IndexEnd {
+    let offset: Int64
+    let tick: Int64
+    /// Whether the table ends at the pace it began with. If not, reordered frames can outlast the stated duration.
+    let isSteady: Bool
+
+    init?(_ index: some RandomAccessCollection<Demuxer.IndexEntry>) {
+        guard let last = index.last(where: { !$0.isHidden }) else { return nil }
+        (offset, tick) = (last.end, last.tick)
+        let steps = [index.prefix(6), index.suffix(6)].flatMap { zip($0, $0.dropFirst()).map { $1.tick - $0.tick } }
+        isSteady = (steps.max() ?? 0) - (steps.min() ?? 0) <= 1
+    }
+}
+
+/// Counts of work, which tests and benchmarks hold the reader to.
+package final class DecodeStatistics: Sendable {
+    package struct Counts: Equatable, Sendable {
+        package var (seeks, decodedFrames, skippedFrames) = (0, 0, 0)
+    }
+
+    private let state = Mutex(Counts())
+
+    package var counts: Counts { state.withLock { $0 } }
+
+    func record(_ change: (inout Counts) -> Void) { state.withLock { change(&$0) } }
+}

@@ -1,0 +1,107 @@
+import FFmpegCore
+import SystemSupport
+
+/// What a file's own structure tells us and FFmpeg does not: that it was cut short, is encrypted, or wants a crop.
+struct ContainerLayout: Sendable {
+    /// How the container wants one track framed.
+    struct Framing: Sendable {
+        var crop: PictureTraits.Crop
+        /// Set where FFmpeg's own figure would ignore the crop.
+        var pixelAspect: MediaTime?
+    }
+
+    var isTruncated = false
+    var isEncrypted = false
+    var isFragmented = false
+    /// Only for a file that FFmpeg cannot open.
+    var statedDuration: MediaTime?
+    /// A kind of picture that FFmpeg would misread or only partly read.
+    var unsupportedKind: String?
+    /// By the track's place in the file.
+    var framings: [Int: Framing] = [:]
+
+    init(reading source: any ByteSource, interrupt: Interrupt) throws {
+        let file = StructureReader(source: source, interrupt: interrupt)
+        let head = try file.fields(at: 0, count: 32)
+        if ["ftyp", "moov", "mdat", "free", "wide", "skip", "styp"].contains(head.text(at: 4)) {
+            try readMP4(file)
+        } else if head.number(at: 0, size: 4) == 0x1A45_DFA3 {
+            try readMatroska(file)
+        } else if head.text(at: 0) == "RIFF" {
+            isTruncated = try head.text(at: 8) != "WAVE" && Self.riffIsCut(file)
+            if head.text(at: 12) == "VP8X", head.number(at: 20, size: 1) & 2 != 0 { unsupportedKind = "animated WebP" }
+        } else if head.text(at: 0) == "FLV\u{1}" {
+            isTruncated = try Self.flvIsCut(file)
+        } else if head.number(at: 0, size: 4) == 0x3026_B275 {
+            isTruncated = try Self.asfIsCut(file)
+        } else if head.number(at: 0, size: 3) == 0xFF_D8FF {
+            isTruncated = try Self.jpegIsCut(file)
+        }
+    }
+
+    /// A large AVI is a chain of RIFF chunks. One that was streamed has no real size.
+    private static func riffIsCut(_ file: StructureReader) throws -> Bool {
+        var offset: Int64 = 0
+        for _ in 0..<4096 {
+            let header = try file.fields(at: offset, count: 8)
+            let size = header.littleEndianNumber(at: 4, size: 4)
+            guard header.text(at: 0) == "RIFF", size > 0, size < 0xFFFF_FFF0 else { break }
+            if offset + 8 + size > file.length + 1 { return true }
+            offset += 8 + size + size & 1
+        }
+        return false
+    }
+
+    /// A finished FLV notes its own size in its opening metadata.
+    private static func flvIsCut(_ file: StructureReader) throws -> Bool {
+        let head = try file.fields(at: 0, count: 2048)
+        guard let key = head.bytes.firstRange(of: Array("\u{8}filesize\0".utf8)) else { return false }
+        let size = Double(bitPattern: UInt64(bitPattern: head.number(at: key.upperBound, size: 8)))
+        // Tools that inject metadata leave the figure a little off.
+        return size > Double(file.length) * 1.01 + 1024
+    }
+
+    private static func asfIsCut(_ file: StructureReader) throws -> Bool {
+        let head = try file.fields(at: 0, count: 8192)
+        guard let properties = head.bytes.firstRange(of: [0xA1, 0xDC, 0xAB, 0x8C, 0x47, 0xA9])?.lowerBound else {
+            return false
+        }
+        let isBroadcast = head.number(at: properties + 88, size: 1) & 1 != 0
+        return !isBroadcast && head.littleEndianNumber(at: properties + 40, size: 8) > file.length
+    }
+
+    /// Whether the file stops inside a scan. Looking for the end marker would not do: phones append more after it.
+    private static func jpegIsCut(_ file: StructureReader) throws -> Bool {
+        let tail = try file.fields(at: max(0, file.length - 16384), count: 16384).bytes
+        let codes = zip(tail, tail.dropFirst()).filter { $0.0 == 0xFF && !(0xD0...0xD7).contains($0.1) }.map(\.1)
+        let stuffed = codes.reversed().prefix { $0 == 0 }.count
+        let lastMarker = codes.dropLast(stuffed).last
+        return lastMarker == 0xDA && stuffed > 1 || lastMarker == nil && stuffed > 8
+    }
+}
+
+/// Reads headers from an untrusted file. Whatever lies past the end reads as zero.
+struct StructureReader {
+    struct Fields {
+        let bytes: [UInt8]
+
+        func number(at offset: Int, size: Int) -> Int64 {
+            (offset..<offset + size).reduce(0) { $0 &<< 8 | Int64(bytes.indices.contains($1) ? bytes[$1] : 0) }
+        }
+
+        func littleEndianNumber(at offset: Int, size: Int) -> Int64 {
+            Fields(bytes: bytes.dropFirst(offset).prefix(size).reversed()).number(at: 0, size: size)
+        }
+
+        func text(at offset: Int) -> String { String(decoding: bytes.dropFirst(offset).prefix(4), as: UTF8.self) }
+    }
+
+    let source: any ByteSource
+    let interrupt: Interrupt
+
+    var length: Int64 { source.length }
+
+    func fields(at offset: Int64, count: Int) throws -> Fields {
+        Fields(bytes: try source.bytes(at: offset, count: count, interrupt: interrupt))
+    }
+}

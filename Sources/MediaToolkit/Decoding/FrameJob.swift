@@ -1,0 +1,158 @@
+import FFmpegCore
+import SystemSupport
+
+/// Decodes the frames for a list of times, GOPs in parallel, and gives what is made of them in order of time.
+///
+/// Workers run ahead of the caller only as far as a budget of bytes allows.
+package final class FrameJob<Output: Sendable>: Sendable {
+    /// The outcome for all the requests that one frame answers.
+    package struct Delivery: Sendable {
+        /// Places in the list of times.
+        package let requests: [Int]
+        package let outcome: Result<Output, MediaError>
+    }
+
+    /// Runs on a worker, given a frame and the places of the requests that it answers.
+    package typealias Transform = @Sendable (ShownFrame, _ requests: [Int]) throws -> Output
+
+    private struct State {
+        var unstarted: ArraySlice<Int>
+        var ready: [ArraySlice<Delivery>]
+        var isFinished: [Bool]
+        var head = 0
+        var bufferedBytes = 0
+        var workers: Int
+        /// An error that would only repeat for every later time.
+        var fatalError: MediaError?
+    }
+
+    private static var byteBudget: Int { 48 << 20 }
+
+    private let file: MediaFile
+    private let timeline: VideoTimeline
+    private let requests: FrameRequests
+    private let plan: DecodePlan
+    private let skipsFrames: Bool
+    private let outputBytes: Int
+    private let transform: Transform
+    private let state: Monitor<State>
+    private let interrupt: Interrupt
+
+    /// Plans the work and starts it. Blocks while planning.
+    /// - Parameters:
+    ///   - file: The input.
+    ///   - times: The requests, in any order.
+    ///   - options: Tolerance and threads.
+    ///   - outputBytes: About how much memory one output holds; 0 if next to none.
+    ///   - interrupt: Stops the whole job.
+    ///   - transform: Makes the output for a frame.
+    /// - Throws: Whatever keeps the file from giving any picture.
+    package init(
+        file: MediaFile, times: [MediaTime], options: DecodeOptions, outputBytes: Int, interrupt: Interrupt,
+        transform: @escaping Transform
+    ) throws {
+        try file.limits.check(timeCount: times.count)
+        (self.file, self.outputBytes, self.transform, skipsFrames) = (file, outputBytes, transform, options.skipsFrames)
+        self.interrupt = Interrupt(parent: interrupt)
+        timeline = try file.timeline(interrupt)
+        requests = try FrameRequests(times: times, tolerance: options.tolerance, file: file, interrupt: interrupt)
+        let (targets, threads) = (requests.targets, options.threadCount(for: timeline.stream))
+        let needsKeyframes = targets.count > 1 || file.format.isMP4 && !file.layout.isFragmented
+        let keyframes = needsKeyframes ? try file.keyframes(for: targets, interrupt: interrupt) : [timeline.firstFrame]
+        let plan = DecodePlan(targets: targets, keyframes: keyframes, frameTicks: timeline.frameTicks, threads: threads)
+        self.plan = plan
+
+        // Slot 0 holds the times that were refused outright.
+        var order = Array(plan.units.indices)
+        if outputBytes.saturatingMultiplied(by: targets.count) < Self.byteBudget, timeline.canSeek, threads > 1 {
+            // Ending on the short units keeps every core busy to the last.
+            order[max(0, order.count - 8 * threads)...].sort { plan.units[$0].cost > plan.units[$1].cost }
+        }
+        let refused = requests.refused.map { Delivery(requests: [$0.place], outcome: .failure($0.error)) }
+        let workers = min(threads, order.count)
+        state = Monitor(
+            State(
+                unstarted: order[...], ready: [refused[...]] + order.map { _ in [] },
+                isFinished: [true] + order.map { _ in false }, bufferedBytes: outputBytes * refused.count,
+                workers: workers))
+        for _ in 0..<workers { startThread { self.work() } }
+    }
+
+    /// The next delivery; nil after the last. Blocks.
+    package func next(_ waiting: Interrupt) throws(MediaError) -> Delivery? {
+        try state.wait(waiting) { state -> Delivery?? in
+            while state.head < state.ready.count {
+                if let delivery = state.ready[state.head].popFirst() {
+                    state.ready[state.head] = Array(state.ready[state.head])[...]
+                    state.bufferedBytes -= outputBytes
+                    return delivery
+                }
+                guard state.isFinished[state.head] else { return nil }
+                state.head += 1
+            }
+            return .some(nil)
+        }
+    }
+
+    /// Takes every delivery in turn. When this returns or throws, no worker is running any more.
+    package func forEach(_ body: (Delivery) throws -> Void) throws {
+        defer {
+            cancel()
+            _ = try? state.wait(Interrupt()) { $0.workers == 0 ? true : nil }
+        }
+        while let delivery = try next(interrupt) { try body(delivery) }
+        try interrupt.check()
+    }
+
+    package func cancel() { interrupt.raise() }
+
+    private func work() {
+        let renderer = file.makeRenderer(for: timeline)
+        var reader: FrameReader?
+        while let unit = state.update({ $0.unstarted.popFirst() }) {
+            var rest = plan.units[unit].targets
+            while !rest.isEmpty, !interrupt.isRaised {
+                let delivery = answer(&rest, threads: plan.units[unit].threads, reader: &reader, renderer: renderer)
+                _ = try? state.wait(interrupt) { state -> Void? in
+                    let isAwaited = state.head >= unit && state.ready[unit + 1].isEmpty
+                    guard isAwaited || state.bufferedBytes + outputBytes <= Self.byteBudget else { return nil }
+                    state.ready[unit + 1].append(delivery)
+                    state.bufferedBytes += outputBytes
+                    return ()
+                }
+            }
+            state.update { $0.isFinished[unit + 1] = true }
+        }
+        if !interrupt.isRaised { reader.take()?.close() }
+        state.update { $0.workers -= 1 }
+    }
+
+    /// Answers the first of `rest`, and those after it that turn out to be the same frame.
+    private func answer(
+        _ rest: inout ArraySlice<Int64>, threads: Int, reader idle: inout FrameReader?, renderer: PictureRenderer
+    ) -> Delivery {
+        let target = rest.removeFirst()
+        var places = requests.places(of: target)
+        do {
+            if let error = state.update({ $0.fatalError }) { throw error }
+            let reader = try idle.take() ?? FrameReader(file: file, interrupt: interrupt)
+            (reader.threads, reader.skipsFrames) = (threads, skipsFrames)
+            let decoded = try reader.frame(at: target, upcoming: rest)
+            idle = reader
+            if reader.isAtEnd {
+                // Only now does it matter where the file really ends.
+                for place in places { try requests.checkRange(of: place, interrupt: interrupt) }
+            } else {
+                while let next = rest.first, reader.answerAtHand(for: next) != nil {
+                    places += requests.places(of: rest.removeFirst())
+                }
+            }
+            let output = try transform(ShownFrame(decoded, timeline: timeline, renderer: renderer), places)
+            return Delivery(requests: places, outcome: .success(output))
+        } catch {
+            let error = MediaError(error)
+            if error.code != .damagedInput, error.code != .timeOutOfRange { state.update { $0.fatalError = error } }
+            return Delivery(requests: places, outcome: .failure(error))
+        }
+    }
+}

@@ -1,0 +1,159 @@
+import FFmpegCore
+import SystemSupport
+
+/// A frame and its place in the track.
+package struct DecodedFrame: Sendable {
+    package let frame: Frame
+    package let tick: Int64
+    /// Whether the decoder has concealed damage since the keyframe.
+    package let isDamaged: Bool
+}
+
+/// Finds the frame on screen at a tick, decoding as little as it can and proving each answer.
+///
+///     stored:  I  P  B  b  b  P  B  b  b  I        b: nothing refers to it
+///     wanted:                       ^
+///     decoded: I  P  B        P  B  b
+///
+/// One thread at a time may use it. After it throws, it must not be used again.
+package final class FrameReader {
+    /// Holding the last good frame for longer than this is no longer small damage.
+    static let longestConcealment = MediaTime(value: 1, timescale: 2)
+
+    package let timeline: VideoTimeline
+    /// Threads of the decoder, from its next start at a keyframe.
+    package var threads = 1
+    /// Whether frames that nothing needs are left undecoded.
+    package var skipsFrames = true
+    private let file: MediaFile
+    private let cursor: PacketCursor
+    private var run: DecoderRun?
+    private var spareDecoder: (decoder: Decoder, threads: Int)?
+    /// How far before a target its keyframe must be. It grows when keyframes prove false, as with intra refresh.
+    private var lead: Int64 = 0
+    private var promisedTarget: Int64?
+
+    init(file: MediaFile, timeline: VideoTimeline, cursor: PacketCursor, interrupt: Interrupt) {
+        (self.file, self.timeline, self.cursor) = (file, timeline, cursor)
+        self.interrupt = interrupt
+    }
+
+    package convenience init(file: MediaFile, interrupt: Interrupt) throws {
+        let timeline = try file.timeline(interrupt)
+        self.init(file: file, timeline: timeline, cursor: try file.cursor(interrupt), interrupt: interrupt)
+    }
+
+    package var interrupt: Interrupt {
+        get { cursor.feed.demuxer.interrupt }
+        set { cursor.feed.demuxer.interrupt = newValue }
+    }
+
+    /// Whether no frame follows the last answer.
+    package var isAtEnd: Bool {
+        cursor.isExhausted && run?.successor == nil && cursor.earliestShown(from: (run?.current?.tick ?? 0) + 1) == nil
+    }
+
+    /// Whether anything was concealed or lost since the decoder last started at a keyframe.
+    package var hasMetDamage: Bool { run?.hasMetDamage == true || cursor.feed.demuxer.damageCount > 0 }
+
+    /// Hands the open file back for the next reader.
+    package consuming func close() { file.keep(cursor) }
+
+    /// The frame on screen at `target`.
+    /// - Parameters:
+    ///   - target: A tick from `VideoTimeline.tick(at:)`.
+    ///   - upcoming: The later ticks that will be asked for without a seek, in order. Nil means every later frame.
+    /// - Returns: The frame, proven by the packets around it, by its successor or by the end of the file.
+    /// - Throws: `damagedInput` if the frame is lost.
+    package func frame(at target: Int64, upcoming: ArraySlice<Int64>? = []) throws -> DecodedFrame {
+        if let answer = answerAtHand(for: target) { return answer }
+        var isContinuing = try continueRun(to: target)
+        promisedTarget = upcoming?.first
+        var takesShortcuts = skipsFrames
+        while true {
+            if !isContinuing {
+                endRun()
+                try cursor.moveToKeyframe(by: target - lead, for: target, in: file)
+            }
+            let run = try self.run ?? startRun()
+            switch try run.advance(to: target, upcoming: upcoming, takesShortcuts: takesShortcuts) {
+            case .found(let answer):
+                if cursor.feed.gaps.contains(where: { $0.contains(target) }) { throw lost(at: target) }
+                return answer
+            case .lost: throw lost(at: target)
+            case .unproven: takesShortcuts = takesShortcuts && isContinuing
+            case .startedTooLate:
+                guard let keyframe = run.keyframe else { return try run.successor ?? { throw lost(at: target) }() }
+                lead = min(max(lead * 2, target - keyframe + 1), 1 << 60)
+            }
+            isContinuing = false
+        }
+    }
+
+    /// The last answer, if it is also the answer for `target` with no more work.
+    package func answerAtHand(for target: Int64) -> DecodedFrame? {
+        cursor.feed.gaps.isEmpty ? run?.provenAnswer(for: target) : nil
+    }
+
+    /// The frame after the last one given, which must have been asked for with no `upcoming` list; nil at the end.
+    /// - Throws: `damagedInput` where the file breaks off or a long stretch is lost.
+    package func nextFrame() throws -> DecodedFrame? {
+        guard let run, let previous = run.current else { return nil }
+        let next = try run.step()
+        if next == nil, file.isTruncated(timeline.stream) { throw file.truncationError }
+        let end = next?.tick ?? cursor.latestShown(by: .max) ?? previous.tick
+        let isInGap = next != nil && cursor.feed.gaps.contains { $0.lowerBound > previous.tick && $0.lowerBound < end }
+        if isInGap || run.hasLostFrames(from: previous.tick, to: end) { throw lost(at: previous.tick) }
+        return next
+    }
+
+    /// The first frame that decodes, for a cursor that is at the start.
+    func firstFrame() throws -> DecodedFrame {
+        guard let frame = try startRun().step() else { throw lost(at: nil) }
+        return frame
+    }
+
+    /// Whether the running decoder is the cheapest way to `target`. If a keyframe lies between, the run ends.
+    private func continueRun(to target: Int64) throws -> Bool {
+        guard let run, !run.isDraining || cursor.isExhausted, let current = run.current, current.tick <= target,
+            promisedTarget.map({ $0 <= target }) == true || cursor.isNear(target) || !timeline.canSeek
+        else { return false }
+        if try cursor.skipToKeyframe(by: target - lead, for: target) { endRun() }
+        return true
+    }
+
+    private func endRun() {
+        // A new decoder at the start of the stream gives just what a linear decode gives.
+        if let run, timeline.canJump { spareDecoder = (run.decoder, run.threads) }
+        run = nil
+    }
+
+    private func startRun() throws -> DecoderRun {
+        let spare = spareDecoder.take().flatMap { $0.threads == threads && !cursor.isAtStart ? $0.decoder : nil }
+        spare?.reset()
+        let decoder =
+            try spare ?? Decoder(stream: timeline.stream, threads: threads, limits: file.limits, name: file.name)
+        let started = DecoderRun(decoder: decoder, threads: threads, cursor: cursor, timeline: timeline, file: file)
+        run = started
+        return started
+    }
+
+    private func lost(at tick: Int64?) -> MediaError {
+        if file.isTruncated(timeline.stream), cursor.isExhausted { return file.truncationError }
+        let place = tick.map { " at \(timeline.time(ofTick: $0))" } ?? ""
+        return MediaError(
+            .damagedInput, "The video of \(file.name) cannot be decoded\(place). Upload or fetch it again.")
+    }
+}
+
+extension MediaFile {
+    /// A cursor on the video track, at no particular place.
+    func cursor(_ interrupt: Interrupt) throws -> PacketCursor {
+        let timeline = try timeline(interrupt)
+        guard let spare = takeSpareCursor() else {
+            return try PacketCursor(file: self, timeline: timeline, interrupt: interrupt)
+        }
+        (spare.feed.demuxer.interrupt, spare.feed.timeline) = (interrupt, timeline)
+        return spare
+    }
+}

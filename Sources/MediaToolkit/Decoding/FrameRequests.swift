@@ -1,0 +1,70 @@
+import FFmpegCore
+import SystemSupport
+
+/// How frames are found.
+package struct DecodeOptions: Sendable {
+    package var tolerance = Tolerance.exact
+    /// Nil means the cores that the process may use.
+    package var threads: Int?
+    /// Off only to prove that skipping changes nothing.
+    package var skipsFrames = true
+
+    package init() {}
+
+    /// Each thread holds several frames, so by default very large frames get fewer threads.
+    package func threadCount(for stream: StreamInfo) -> Int {
+        let affordable = max(2, 140_000_000 / max(1, stream.codec.size.area))
+        return min(max(1, threads ?? min(usableCoreCount, affordable)), 64)
+    }
+}
+
+/// Requested times, turned into the distinct ticks that have to be decoded.
+struct FrameRequests: Sendable {
+    /// In order.
+    let targets: [Int64]
+    /// Requests that lie after the duration.
+    private(set) var refused: [(place: Int, error: MediaError)] = []
+    private let times: [MediaTime]
+    private let file: MediaFile
+    private let timeline: VideoTimeline
+    private let placesByTick: [Int64: [Int]]
+
+    init(times: [MediaTime], tolerance: Tolerance, file: MediaFile, interrupt: Interrupt) throws {
+        let timeline = try file.timeline(interrupt)
+        (self.times, self.file, self.timeline) = (times, file, timeline)
+        // Measuring the duration can mean reading the whole file, so that waits until a time seems to be past it.
+        // A tolerance can move a late time onto an early frame, where the end would go unnoticed.
+        let isCheap = timeline.isCounted && !file.format.isRaw
+        let safe = isCheap || tolerance != .exact ? .zero : file.statedDuration ?? MediaTime(value: 86400, timescale: 1)
+        var accepted: [(place: Int, tick: Int64)] = []
+        for (place, time) in times.enumerated() {
+            if time > safe, let error = try file.rangeError(for: time, timeline: timeline, interrupt: interrupt) {
+                refused.append((place, error))
+            } else {
+                accepted.append((place, timeline.tick(at: time)))
+            }
+        }
+        accepted.sort { ($0.tick, $0.place) < ($1.tick, $1.place) }
+        let ticks = try file.cheapestTicks(near: accepted.map(\.tick), tolerance: tolerance, interrupt: interrupt)
+        placesByTick = zip(ticks, accepted).reduce(into: [:]) { $0[$1.0, default: []].append($1.1.place) }
+        targets = placesByTick.keys.sorted()
+    }
+
+    func places(of target: Int64) -> [Int] { placesByTick[target] ?? [] }
+
+    func checkRange(of place: Int, interrupt: Interrupt) throws {
+        guard times[place] > .zero else { return }
+        if let error = try file.rangeError(for: times[place], timeline: timeline, interrupt: interrupt) { throw error }
+    }
+}
+
+extension MediaFile {
+    /// The error for a time after the duration; nil for any other.
+    package func rangeError(for time: MediaTime, timeline: VideoTimeline, interrupt: Interrupt) throws -> MediaError? {
+        let duration = try duration(interrupt)
+        guard time > duration + timeline.slack else { return nil }
+        return MediaError(
+            .timeOutOfRange,
+            "\(time) is after the end of \(name), which lasts \(duration). Ask for an earlier time, or 'end'.")
+    }
+}

@@ -1,0 +1,72 @@
+import FFmpegCore
+import SystemSupport
+
+/// The video track's packets, one after another, with their timestamps put right.
+///
+/// It takes the file as an argument and never holds it, because the file keeps spare feeds.
+final class PacketFeed {
+    var timeline: VideoTimeline
+    private(set) var demuxer: Demuxer
+    /// Stretches of ticks that the demuxer lost to damage.
+    private(set) var gaps: [Range<Int64>] = []
+    private let isTruncated: Bool
+    private var repair: TimestampRepair?
+    private var isFinished = false
+    private var latestTick: Int64?
+    private var firstPacket: (pts: Int64?, size: Int)?
+    private var heldBack: Packet?
+
+    init(file: MediaFile, timeline: VideoTimeline, interrupt: Interrupt) throws {
+        (self.timeline, repair, isTruncated) = (timeline, timeline.repair, file.isTruncated(timeline.stream))
+        demuxer = try file.openDemuxer(selecting: [timeline.stream.index], interrupt: interrupt)
+    }
+
+    func next() throws -> Packet? {
+        if let packet = heldBack.take() { return packet }
+        guard !isFinished else { return nil }
+        let damageBefore = demuxer.damageCount
+        var packet = try timeline.stream.isCover ? demuxer.cover(of: timeline.stream.index) : demuxer.read()
+        if isTruncated, packet?.isCorrupt == true { packet = nil }
+        isFinished = packet == nil || timeline.stream.isCover || timeline.format.isStill
+        if let packet {
+            repair?.apply(to: packet, of: timeline.stream)
+            firstPacket = firstPacket ?? (packet.pts, packet.bytes.count)
+        }
+        let tick = packet.flatMap(timeline.shownTick)
+        if demuxer.damageCount > damageBefore, let latestTick, gaps.count < 1024 {
+            let (start, end) = (latestTick + timeline.ticks(in: FrameReader.longestConcealment), tick ?? .max)
+            if start < end, tick != nil || packet == nil { gaps.append(start..<end) }
+        }
+        latestTick = [latestTick, tick].compactMap(\.self).max()
+        return packet
+    }
+
+    /// Asks the container for the keyframe before `tick`.
+    func seek(to tick: Int64, in file: MediaFile) throws -> Bool {
+        file.statistics.record { $0.seeks += 1 }
+        // The HLS demuxer keeps stale state of MP4 segments across a seek, so it seeks only when new.
+        if timeline.format.isPlaylist { try reopen(file) }
+        if firstPacket == nil { _ = try next() }
+        (isFinished, latestTick, heldBack) = (false, nil, nil)
+        guard try demuxer.seek(stream: timeline.stream.index, to: tick) else { return false }
+        // Having landed inside a frame, the parser may pin a timestamp on the fragment and be out by one after it.
+        if timeline.format.name == "mpeg" { _ = try (next(), next()) }
+        return true
+    }
+
+    /// Goes back to the very first packet.
+    func rewind(in file: MediaFile) throws {
+        if timeline.canSeek, timeline.format.isMP4, try seek(to: -1 << 40, in: file), let packet = try next(),
+            let firstPacket, firstPacket == (packet.pts, packet.bytes.count)
+        {
+            heldBack = packet
+        } else {
+            try reopen(file)
+        }
+    }
+
+    private func reopen(_ file: MediaFile) throws {
+        demuxer = try file.openDemuxer(selecting: [timeline.stream.index], interrupt: demuxer.interrupt)
+        (repair, isFinished, latestTick, heldBack) = (timeline.repair, false, nil, nil)
+    }
+}

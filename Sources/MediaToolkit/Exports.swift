@@ -1,0 +1,2 @@
+// Times, sizes, images and errors are part of this library's API, so one import brings them all.
+@_exported import MediaPrimitives

@@ -1,0 +1,58 @@
+import SystemSupport
+
+/// Which frames of a video to take.
+public enum FrameSelection: Hashable, Sendable {
+    /// The frames on screen at these positions.
+    case at([TimePosition])
+    /// The frames with these numbers, counted from 0 in the order shown.
+    case frames([Int])
+    /// The frames at zero and at each multiple of the interval below the duration.
+    case every(MediaTime)
+    /// The frames in the middle of so many equal parts.
+    case count(Int)
+    /// One sharp, well-lit frame.
+    case poster
+}
+
+extension ImageGenerator {
+    /// The times of the selected frames, for `images(for:)`.
+    public func times(for selection: FrameSelection) async throws(MediaError) -> [MediaTime] {
+        try await runBlocking { interrupt in
+            try asset.file(interrupt).times(for: selection, options: decoding, interrupt: interrupt)
+        }
+    }
+}
+
+extension MediaFile {
+    package func times(for selection: FrameSelection, options: DecodeOptions, interrupt: Interrupt) throws
+        -> [MediaTime]
+    {
+        _ = try timeline(interrupt)
+        switch selection {
+        case .at(let positions):
+            return try positions.map { try time(at: $0, interrupt: interrupt) }
+        case .frames(let numbers):
+            guard numbers.allSatisfy({ $0 >= 0 }) else { throw MediaError(.usage, "Frame numbers start at 0.") }
+            try limits.check(timeCount: numbers.count)
+            return try times(ofFrames: numbers, interrupt: interrupt)
+        case .every(let interval):
+            guard interval > .zero else { throw MediaError(.usage, "The interval between pictures must be above 0.") }
+            let span = try duration(interrupt) - timeline(interrupt).slack
+            let count = max(1, Int(span.count(of: interval, rounding: .up)))
+            try limits.check(timeCount: count)
+            return (0..<count).map { interval * $0 }
+        case .count(let count):
+            guard count > 0 else { throw MediaError(.usage, "The number of pictures must be at least 1.") }
+            try limits.check(timeCount: count)
+            let part = try duration(interrupt).scaled(by: 1, over: Int64(count))
+            return (0..<count).map { part * $0 + part.scaled(by: 1, over: 2) }
+        case .poster:
+            return [try posterTime(options: options, interrupt: interrupt)]
+        }
+    }
+
+    /// Measures the duration only for a position that depends on it.
+    package func time(at position: TimePosition, interrupt: Interrupt) throws -> MediaTime {
+        if case .time(let time) = position { time } else { position.time(in: try duration(interrupt)) }
+    }
+}

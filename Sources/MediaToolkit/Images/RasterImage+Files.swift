@@ -1,0 +1,32 @@
+import FFmpegCore
+public import FoundationEssentials
+import SystemSupport
+
+extension RasterImage {
+    /// The image as the bytes of a file. `quality`, from 1 to 100, applies to JPEG and WebP.
+    public func encoded(as format: ImageFormat, quality: Int = ImageFormat.defaultQuality) throws(MediaError) -> Data {
+        do { return Data(try StillEncoder.encode(self, as: format, quality: quality)) } catch {
+            throw MediaError(error)
+        }
+    }
+
+    /// Writes the image, whole or not at all, making any missing folders.
+    /// By default the URL's extension gives the format.
+    public func write(to url: URL, as format: ImageFormat? = nil, quality: Int = ImageFormat.defaultQuality)
+        throws(MediaError)
+    {
+        let path = FilePath(url)
+        let format = if let format { format } else { try ImageFormat(of: path) }
+        try OutputFile.write(Array(try encoded(as: format, quality: quality)), to: path)
+    }
+}
+
+extension ImageFormat {
+    /// The format that a file's name asks for.
+    package init(of path: FilePath) throws(MediaError) {
+        guard let format = ImageFormat(fileExtension: path.fileExtension) else {
+            throw MediaError(.usage, "The name \(path) does not tell an image format. End it in .jpg, .png or .webp.")
+        }
+        self = format
+    }
+}

@@ -1,0 +1,44 @@
+import MediaPrimitives
+
+/// A value that is computed once, however many threads ask. If the computing thread is cancelled, another takes over.
+package final class Once<Value: Sendable>: Sendable {
+    package enum State: Sendable {
+        case idle, running
+        case done(Value)
+        case failed(MediaError)
+    }
+
+    private let monitor = Monitor(State.idle)
+
+    package init() {}
+
+    package var state: State { monitor.update { $0 } }
+
+    package func value(_ interrupt: Interrupt, compute: () throws -> Value) throws(MediaError) -> Value {
+        var hasWaited = false
+        let found: State = try monitor.wait(interrupt) { state in
+            switch state {
+            case .running:
+                hasWaited = true
+                return nil
+            case .done: return state
+            // The network may be back by now, so a new caller tries again.
+            case .failed(let error) where error.code != .network || hasWaited: return state
+            case .idle, .failed:
+                state = .running
+                return .running
+            }
+        }
+        if case .done(let value) = found { return value }
+        if case .failed(let error) = found { throw error }
+        do {
+            let value = try compute()
+            monitor.update { $0 = .done(value) }
+            return value
+        } catch {
+            let error = MediaError(error)
+            monitor.update { $0 = error.code == .cancelled ? .idle : .failed(error) }
+            throw error
+        }
+    }
+}

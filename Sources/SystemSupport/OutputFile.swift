@@ -1,0 +1,98 @@
+import Glibc
+import MediaPrimitives
+import Synchronization
+
+/// A file that appears under its name whole, on `commit()`, or not at all.
+package final class OutputFile {
+    package let path: FilePath
+    package let descriptor: FileDescriptor
+    private var temporary: FilePath?
+
+    private static let temporaries = Mutex<Set<FilePath>>([])
+    private static let canNameOpenFiles = access("/proc/self/fd", X_OK) == 0
+
+    /// Makes the parent folders and opens the file, still unseen.
+    /// - Parameters:
+    ///   - path: The final name.
+    ///   - input: A file that must not be replaced.
+    /// - Throws: `cannotWrite` or `insufficientStorage`.
+    package init(path: FilePath, sparing input: FileStatus.Identity? = nil) throws(MediaError) {
+        if let existing = path.status {
+            if existing.identity == input {
+                throw MediaError(.cannotWrite, "The output \(path) is the input itself. Choose another name.")
+            }
+            if existing.kind != .regular {
+                throw MediaError(.cannotWrite, "The output \(path) is a folder, pipe or device. Name a file.")
+            }
+        }
+        try path.parent.makeFolders()
+        self.path = path
+        if Self.canNameOpenFiles, let unnamed = try? FileDescriptor(unnamedIn: path.parent) {
+            descriptor = unnamed
+            return
+        }
+        let name = Self.reserveTemporary(beside: path)
+        do {
+            descriptor = try FileDescriptor(opening: name, flags: O_RDWR | O_CREAT | O_EXCL)
+            temporary = name
+        } catch {
+            Self.temporaries.withLock { _ = $0.remove(name) }
+            throw MediaError(writing: path, errno: error.code)
+        }
+    }
+
+    deinit {
+        guard let temporary else { return }
+        temporary.remove()
+        Self.temporaries.withLock { _ = $0.remove(temporary) }
+    }
+
+    /// Writes a whole file in one go.
+    package static func write(
+        _ bytes: [UInt8], to path: FilePath, sparing input: FileStatus.Identity? = nil
+    ) throws(MediaError) {
+        let file = try OutputFile(path: path, sparing: input)
+        try file.write(bytes, at: 0)
+        try file.commit()
+    }
+
+    package func write(_ bytes: [UInt8], at offset: Int64) throws(MediaError) {
+        try bytes.withUnsafeBytes { buffer in Result { () throws(MediaError) in try write(buffer, at: offset) } }.get()
+    }
+
+    package func write(_ buffer: UnsafeRawBufferPointer, at offset: Int64) throws(MediaError) {
+        do { try descriptor.write(buffer, at: offset) } catch { throw MediaError(writing: path, errno: error.code) }
+    }
+
+    /// Gives the file its name, replacing any old one in a single step.
+    package func commit() throws(MediaError) {
+        // Network file systems report a failed write only when a descriptor is closed.
+        let copy = dup(descriptor.number)
+        if copy >= 0, close(copy) != 0 { throw MediaError(writing: path, errno: errno) }
+        if temporary == nil, link(as: path) { return }
+        let name = temporary ?? Self.reserveTemporary(beside: path)
+        let isNamed = temporary != nil || link(as: name)
+        temporary = name
+        guard isNamed, name.withCString({ from in path.withCString { rename(from, $0) } }) == 0 else {
+            throw MediaError(writing: path, errno: errno)
+        }
+    }
+
+    /// Removes every unfinished file, for a process that is about to exit without unwinding.
+    package static func removeUnfinished() {
+        temporaries.withLock { for name in $0 { name.remove() } }
+    }
+
+    static func temporaryName() -> String { ".mediatool-\(String(UInt64.random(in: 0...UInt64.max), radix: 36)).tmp" }
+
+    private static func reserveTemporary(beside path: FilePath) -> FilePath {
+        let name = path.parent.appending(temporaryName())
+        temporaries.withLock { _ = $0.insert(name) }
+        return name
+    }
+
+    private func link(as name: FilePath) -> Bool {
+        name.withCString { linkat(AT_FDCWD, "/proc/self/fd/\(descriptor.number)", AT_FDCWD, $0, AT_SYMLINK_FOLLOW) }
+            == 0
+    }
+}

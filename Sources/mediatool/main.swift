@@ -1,0 +1,3 @@
+import MediaToolCLI
+
+MediaTool.main()
