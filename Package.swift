@@ -23,6 +23,7 @@ let package = Package(
             ]),
         .target(name: "MediaToolCLI", dependencies: ["FFmpegCore", "MediaToolkit", "SystemSupport"]),
         .executableTarget(name: "mediatool", dependencies: ["MediaToolCLI"]),
+        .executableTarget(name: "BlurBenchmark", dependencies: ["MediaPrimitives"], path: "Benchmarks/BlurBenchmark"),
 
         .target(name: "TestSupport", dependencies: ["MediaPrimitives"], path: "Tests/TestSupport"),
         .testTarget(name: "MediaPrimitivesTests", dependencies: ["MediaPrimitives", "TestSupport"]),

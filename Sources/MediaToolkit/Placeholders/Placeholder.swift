@@ -1,0 +1,34 @@
+public import FoundationEssentials
+import SystemSupport
+
+/// Everything that an app can show while a video or a picture loads, all made from one frame.
+public struct Placeholder: Sendable {
+    /// The blurred picture.
+    public let image: RasterImage
+    /// The size of the source, as shown.
+    public let sourceSize: PixelSize
+    /// The time at which the frame first shows; zero for a still.
+    public internal(set) var actualTime = MediaTime.zero
+    /// The unblurred picture as a BlurHash.
+    public let blurHash: BlurHash
+    /// The unblurred picture as a ThumbHash.
+    public let thumbHash: ThumbHash
+    /// The mean colour, weighted by alpha, as `#rrggbb`.
+    public let averageColor: String
+    /// A tiny blurred picture for an `img` element or a style sheet, in under 400 bytes.
+    public let dataURI: String
+    /// Flaws in the input that did not stop the job.
+    public internal(set) var warnings: [String] = []
+    var sourceFile: FileStatus.Identity?
+
+    /// The quality of JPEG and WebP unless you choose one. It is high because enlarging shows up any blocks.
+    public static let defaultQuality = 95
+
+    /// Writes the blurred picture, whole or not at all, and never over its own source.
+    /// By default the URL's extension gives the format.
+    public func write(to url: URL, as format: ImageFormat? = nil, quality: Int = defaultQuality) throws(MediaError) {
+        let path = FilePath(url)
+        let format = if let format { format } else { try ImageFormat(of: path) }
+        try OutputFile.write(Array(try image.encoded(as: format, quality: quality)), to: path, sparing: sourceFile)
+    }
+}
