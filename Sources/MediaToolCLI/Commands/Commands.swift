@@ -5,6 +5,7 @@ extension Command {
     static let all: [Command] = [
         .info,
         .thumbs,
+        .storyboard,
         .blur,
         .completions,
         .help,

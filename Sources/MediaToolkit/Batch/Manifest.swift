@@ -1,0 +1,104 @@
+public import FoundationEssentials
+import SystemSupport
+
+/// What a batch made of each input: the `manifest.json` of its output folder.
+///
+/// It holds no dates or timings, so equal inputs give an equal file.
+public struct Manifest: Hashable, Sendable {
+    /// One input and its outputs. Paths are relative to the output folder, and nil for what was not made.
+    public struct Item: Hashable, Sendable, Codable, Identifiable {
+        /// How an item ended.
+        public enum Status: String, Sendable, Codable {
+            /// Every output is there.
+            case ok
+            /// The item has an `error` and no outputs.
+            case failed
+        }
+
+        /// The name that the list gave the item, or else one made from its source.
+        public var id: String
+        /// The path as it was given, or the URL without its query and credentials.
+        public var source: String
+        /// How the item ended.
+        public var status: Status
+        /// Why the item failed.
+        public var error: MediaError?
+        /// The length of the source in seconds.
+        public var duration: Double?
+        /// The width of the source as shown.
+        public var width: Int?
+        /// The height of the source as shown.
+        public var height: Int?
+        /// The poster image.
+        public var poster: String?
+        /// The blurred first frame.
+        public var placeholder: String?
+        /// The BlurHash of the placeholder's frame.
+        public var blurHash: String?
+        /// The ThumbHash of the placeholder's frame, in base64.
+        public var thumbHash: String?
+        /// The mean colour of the placeholder's frame, as `#rrggbb`.
+        public var averageColor: String?
+        /// A tiny copy of the placeholder, to put inline in a page.
+        public var dataURI: String?
+        /// The storyboard's WebVTT file. Its sheets lie beside it.
+        public var storyboard: String?
+        /// The storyboard's Roku BIF file.
+        public var bif: String?
+        /// The exported video.
+        public var video: String?
+
+        /// Creates an item with no outputs, which has failed if there is an error.
+        public init(id: String, source: String, error: MediaError? = nil) {
+            (self.id, self.source, self.error, status) = (id, source, error, error == nil ? .ok : .failed)
+        }
+    }
+
+    /// The items, in order of `source` and then of `id`.
+    public let items: [Item]
+
+    package static let fileName = "manifest.json"
+    private static let version = 1
+
+    /// Creates a manifest, putting the items in order.
+    public init(items: [Item]) { self.items = items.sorted(by: Item.precedes) }
+
+    /// Reads the manifest of an output folder.
+    /// - Throws: `notFound` if there is none, and `damagedInput` if it is broken or from a newer mediatool.
+    public init(folder: URL) throws(MediaError) {
+        let path = FilePath(folder).appending(Self.fileName)
+        guard path.status != nil else {
+            throw MediaError(
+                .notFound,
+                "There is no \(path). Run 'mediatool batch' with that folder as -o, or 'mediatool merge' after shards.")
+        }
+        struct Content: Decodable { let items: [Item] }
+        let content: Content = try StoredDocument.read(
+            path, version: Self.version, remedy: "Run 'mediatool batch' again to rewrite it.")
+        self.init(items: content.items)
+    }
+
+    /// Writes the manifest into a folder, whole or not at all.
+    public func write(toFolder folder: URL) throws(MediaError) {
+        try StoredDocument.write(
+            ["version": Self.version], items: items, to: FilePath(folder).appending(Self.fileName))
+    }
+}
+
+extension Manifest.Item: JSONConvertible {
+    package var json: JSON {
+        [
+            "id": id, "source": source, "status": status.rawValue, "error": error, "duration": duration,
+            "width": width, "height": height, "poster": poster, "placeholder": placeholder, "blurHash": blurHash,
+            "thumbHash": thumbHash, "averageColor": averageColor, "dataURI": dataURI, "storyboard": storyboard,
+            "bif": bif, "video": video,
+        ]
+    }
+
+    /// By bytes, so that the order does not hang on a version of Unicode.
+    static func precedes(_ left: Self, _ right: Self) -> Bool {
+        left.source.utf8.elementsEqual(right.source.utf8)
+            ? left.id.utf8.lexicographicallyPrecedes(right.id.utf8)
+            : left.source.utf8.lexicographicallyPrecedes(right.source.utf8)
+    }
+}

@@ -1,0 +1,53 @@
+import FoundationEssentials
+import SystemSupport
+
+/// The versioned JSON files that a batch keeps.
+enum StoredDocument {
+    private struct Header: Decodable { let version: Int }
+
+    /// Reads a document of at most this version. `remedy` is the way out when it is damaged.
+    static func read<Content: Decodable>(_ path: FilePath, version: Int, remedy: String) throws(MediaError) -> Content {
+        let data = Data(try path.contents(limit: 2 << 30))
+        let damage = MediaError(.damagedInput, "\(path) is damaged, or was not written by mediatool. \(remedy)")
+        guard let header = try? JSONDecoder().decode(Header.self, from: data), header.version > 0 else { throw damage }
+        guard header.version <= version else { throw MediaError(newerFormat: header.version, of: path) }
+        guard let content = try? JSONDecoder().decode(Content.self, from: data) else { throw damage }
+        return content
+    }
+
+    /// Writes the header's members and then `items`, one a line, without holding the whole text.
+    static func write(_ header: JSON, items: some Sequence<some JSONConvertible>, to path: FilePath) throws(MediaError)
+    {
+        let file = try OutputFile(path: path)
+        var pending = Array(header.line.dropLast().utf8) + Array(#", "items": ["#.utf8)
+        var (written, separator) = (Int64(0), "\n  ")
+        for item in items {
+            pending += (separator + item.json.line).utf8
+            separator = ",\n  "
+            guard pending.count >= 1 << 16 else { continue }
+            try file.write(pending, at: written)
+            written += Int64(pending.count)
+            pending.removeAll(keepingCapacity: true)
+        }
+        try file.write(pending + "\n]}\n".utf8, at: written)
+        try file.commit()
+    }
+}
+
+extension MediaError {
+    init(newerFormat version: Int, of path: FilePath) {
+        self.init(.damagedInput, "\(path) has format version \(version), from a newer mediatool. Upgrade this one.")
+    }
+}
+
+extension JSON {
+    /// The document on one line.
+    var line: String {
+        switch self {
+        case .array(let values): "[" + values.map(\.line).joined(separator: ", ") + "]"
+        case .object(let members):
+            "{" + members.map { JSON.string($0.key).text + ": " + $0.value.line }.joined(separator: ", ") + "}"
+        default: text
+        }
+    }
+}

@@ -1,0 +1,100 @@
+import SystemSupport
+
+/// Turns tiles into a storyboard's files. One thread at a time may use it.
+///
+/// Full sheets wait in an unnamed file until the last is made. A job that fails or is killed thus leaves nothing, and
+/// an older storyboard in the folder never has its cues pointing into newer sheets.
+final class StoryboardBuilder {
+    static let vttName = "storyboard.vtt"
+    static let bifName = "storyboard.bif"
+
+    private let layout: StoryboardLayout
+    private let folder: FilePath
+    private let file: MediaFile
+    private let spool: OutputFile
+    private var spooled: [Int: Range<Int64>] = [:]
+    private var spoolEnd: Int64 = 0
+    private var bif: BIFFile?
+    private var sheet: RasterImage?
+    private var placedCount = 0
+    /// Tiles that came before their turn.
+    private var early: [Int: StoryboardLayout.Tile] = [:]
+    private var isDamaged = false
+
+    init(layout: StoryboardLayout, folder: FilePath, file: MediaFile) throws {
+        (self.layout, self.folder, self.file) = (layout, folder, file)
+        spool = try OutputFile(path: folder.appending(layout.sheetName(0)), sparing: file.source.identity)
+        if layout.settings.includesBIF {
+            let output = try OutputFile(path: folder.appending(Self.bifName), sparing: file.source.identity)
+            bif = try BIFFile(output, count: layout.count, interval: layout.interval)
+        }
+    }
+
+    var share: Double { Double(placedCount) / Double(layout.count) }
+
+    func add(_ tile: StoryboardLayout.Tile, at indices: [Int]) throws {
+        for index in indices { early[index] = tile }
+        while let next = early.removeValue(forKey: placedCount) { try place(next) }
+    }
+
+    func finish() throws -> StoryboardWriter.Report {
+        guard placedCount == layout.count else { throw MediaError.cancelled }
+        let vtt = try OutputFile(path: folder.appending(Self.vttName), sparing: file.source.identity)
+        try vtt.write(Array(layout.webVTT.utf8), at: 0)
+        let sheets = (0..<layout.sheetCount).map { folder.appending(layout.sheetName($0)) }
+        let olderSheets = sheetsOfOlderStoryboard()
+        // Until the new cues are in place, the old ones would point at the wrong tiles.
+        if sheets.count > 1 || !olderSheets.isEmpty { vtt.path.remove() }
+        if sheets.count == 1 {
+            try spool.commit()
+        } else {
+            for (number, path) in sheets.enumerated() {
+                try OutputFile.write(try spooledSheet(number), to: path, sparing: file.source.identity)
+            }
+        }
+        try bif?.commit()
+        try vtt.commit()
+        for path in olderSheets.subtracting(sheets) where path.status?.identity != file.source.identity {
+            path.remove()
+        }
+        return StoryboardWriter.Report(
+            vtt: vtt.path.url, sheets: sheets.map(\.url), bif: bif.map { _ in folder.appending(Self.bifName).url },
+            tileCount: layout.count, tileSize: layout.tileSize, interval: layout.interval,
+            warnings: isDamaged ? [file.concealmentWarning] : [])
+    }
+
+    private func place(_ tile: StoryboardLayout.Tile) throws {
+        let (number, x, y) = layout.place(of: placedCount)
+        var image = sheet.take() ?? RasterImage(size: layout.sheetSize(number), grey: 0)
+        image.draw(tile.image, x: x, y: y)
+        if let jpeg = tile.jpeg { try bif?.append(jpeg) }
+        (placedCount, isDamaged) = (placedCount + 1, isDamaged || tile.isDamaged)
+        guard placedCount == layout.count || placedCount % layout.tilesPerSheet == 0 else {
+            sheet = image
+            return
+        }
+        let bytes = Array(try image.encoded(as: layout.settings.format, quality: layout.settings.quality))
+        try spool.write(bytes, at: spoolEnd)
+        spooled[number] = spoolEnd..<spoolEnd + Int64(bytes.count)
+        spoolEnd += Int64(bytes.count)
+    }
+
+    private func spooledSheet(_ number: Int) throws -> [UInt8] {
+        let range = spooled[number] ?? 0..<0
+        var bytes = [UInt8](repeating: 0, count: range.count)
+        let count = bytes.withUnsafeMutableBytes { try? spool.descriptor.read(into: $0, at: range.lowerBound) }
+        guard count == bytes.count else {
+            throw MediaError(.cannotWrite, "What was written to \(folder) cannot be read back. Check the disk.")
+        }
+        return bytes
+    }
+
+    /// The sheets that the folder's present cues name. Nothing else there is ours to remove.
+    private func sheetsOfOlderStoryboard() -> Set<FilePath> {
+        guard let cues = try? folder.appending(Self.vttName).contents() else { return [] }
+        let names = cues.split(separator: UInt8(ascii: "\n")).compactMap { line in
+            line.firstIndex(of: UInt8(ascii: "#")).map { FilePath(bytes: line[..<$0]).name }
+        }
+        return Set(Set(names).filter { $0.text.hasPrefix("storyboard-") }.map(folder.appending))
+    }
+}
