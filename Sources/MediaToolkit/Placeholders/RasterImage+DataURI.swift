@@ -6,7 +6,7 @@ extension RasterImage {
     /// The best blurred picture that fits the limit. PNG comes last, for builds of FFmpeg that cannot write WebP.
     func tinyDataURI() throws(MediaError) -> String {
         let attempts: [(format: ImageFormat, side: Int, quality: Int)] = [
-            (.webp, 32, 90), (.webp, 32, 80), (.webp, 24, 75), (.webp, 16, 75), (.webp, 10, 70),
+            (.webp, 32, 95), (.webp, 32, 90), (.webp, 32, 80), (.webp, 24, 75), (.webp, 16, 75), (.webp, 10, 70),
             (.png, 8, 100), (.png, 6, 100), (.png, 4, 100),
         ]
         for (format, side, quality) in attempts {
