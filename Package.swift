@@ -1,6 +1,12 @@
 // swift-tools-version: 6.1
 import PackageDescription
 
+// Embedded as bytes: a resource bundle would need Foundation, and a folder beside the binary.
+let pageSources = [
+    "page.html", "overview.css", "viewer.css", "model.js", "placeholder.js", "timeline.js", "overview.js", "player.js",
+    "cube.js", "rewind.js", "gestures.js", "viewer.js", "start.js",
+]
+
 let package = Package(
     name: "mediatool",
     products: [
@@ -20,7 +26,9 @@ let package = Package(
                 "FFmpegCore",
                 "MediaPrimitives",
                 "SystemSupport",
-            ]),
+            ],
+            resources: pageSources.map { .embedInCode("Preview/Page/\($0)") }
+        ),
         .target(name: "MediaToolCLI", dependencies: ["FFmpegCore", "MediaToolkit", "SystemSupport"]),
         .executableTarget(name: "mediatool", dependencies: ["MediaToolCLI"]),
         .executableTarget(name: "BlurBenchmark", dependencies: ["MediaPrimitives"], path: "Benchmarks/BlurBenchmark"),

@@ -7,6 +7,7 @@ extension Command {
         .thumbs,
         .storyboard,
         .blur,
+        .preview,
         .completions,
         .help,
         .manual,

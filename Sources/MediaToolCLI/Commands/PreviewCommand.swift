@@ -1,0 +1,20 @@
+import MediaToolkit
+import SystemSupport
+
+private let title = Option("title", value: "TEXT", help: "The page's heading (default: the folder's name).")
+
+extension Command {
+    static let preview = Command(
+        name: "preview", usage: "DIR", summary: "Write a web page that shows a batch's results as stories.",
+        options: [title], examples: ["preview out", "preview out --title 'Spring campaign'"]
+    ) { invocation in
+        guard let folder = invocation.operands.first, !folder.bytes.isEmpty else {
+            throw invocation.usageError("The folder's name is empty. Pass the folder that 'batch' wrote.")
+        }
+        var page = PreviewPage(folder: folder.url)
+        page.title = invocation.text(title)
+        let report = try await page.write()
+        let path = FilePath(report.url).text
+        return Reply(json: ["path": path, "items": report.itemCount], text: path.printable, warnings: report.warnings)
+    }
+}

@@ -1,0 +1,76 @@
+/* exported formatClock, formatBytes, describeStory, select, fromTemplate, showWhenLoaded */
+
+/**
+ * What `mediatool preview` writes into the page. Every URL is relative and percent-encoded,
+ * and what is optional may also be null.
+ * @typedef {object} PageData
+ * @property {string} title
+ * @property {Story[]} stories
+ * @property {Cue[][]} cueLists Shared, because most storyboards of a batch are laid out alike.
+ *
+ * @typedef {object} Story
+ * @property {string} name
+ * @property {string} source
+ * @property {{code: string, message: string}} [failure]
+ * @property {number} [duration]
+ * @property {number} [width]
+ * @property {number} [height]
+ * @property {number} [bytes] The size of the video file.
+ * @property {string} [blurHash]
+ * @property {string} [placeholder]
+ * @property {string} [poster]
+ * @property {string} [video]
+ * @property {{sheets: string[], cueList: number}} [storyboard]
+ *
+ * @typedef {[start: number, sheet: number, x: number, y: number, width: number, height: number]} Cue
+ */
+
+/** @param {number} seconds @returns {string} `mm:ss`, or `h:mm:ss` from an hour up. */
+function formatClock(seconds) {
+  const whole = Math.floor(seconds);
+  const parts = [Math.floor(whole / 60) % 60, whole % 60].map((part) => String(part).padStart(2, "0"));
+  return (whole >= 3600 ? `${Math.floor(whole / 3600)}:` : "") + parts.join(":");
+}
+
+/** @param {number} bytes */
+function formatBytes(bytes) {
+  const units = ["B", "kB", "MB", "GB", "TB"];
+  let unit = 0;
+  let amount = bytes;
+  for (; amount >= 999.5 && unit < units.length - 1; unit += 1) amount /= 1000;
+  return `${amount.toFixed(unit > 0 && amount < 9.95 ? 1 : 0)} ${units[unit]}`;
+}
+
+/** @param {Story} story @returns {string[]} The sizes that are known. */
+function describeStory({ width, height, bytes }) {
+  return [width && height ? `${width}×${height}` : "", bytes ? formatBytes(bytes) : ""].filter(Boolean);
+}
+
+/**
+ * @template {Element} T
+ * @param {string} selector
+ * @param {new () => T} type
+ * @param {ParentNode} [parent]
+ * @returns {T}
+ */
+function select(selector, type, parent = document) {
+  const element = parent.querySelector(selector);
+  if (!(element instanceof type)) throw new Error(`The page has no ${selector}`);
+  return element;
+}
+
+/** @param {string} selector */
+function fromTemplate(selector) {
+  return select("*", HTMLElement, document.importNode(select(selector, HTMLTemplateElement).content, true));
+}
+
+/**
+ * Fades an image in once it has loaded; one that fails stays unseen.
+ * @param {HTMLImageElement} image
+ * @param {string | undefined} url
+ */
+function showWhenLoaded(image, url) {
+  if (!url) return;
+  image.addEventListener("load", () => image.classList.add("shown"));
+  image.src = url;
+}

@@ -1,0 +1,100 @@
+/* exported Overview */
+/* global describeStory, select, formatBytes, formatClock, fromTemplate, makePlaceholder, showWhenLoaded */
+
+/** Cards are made this many at a time as the reader nears the end, so a large batch opens at once. */
+const CARDS_PER_STEP = 48;
+
+/** The grid of posters, with its filters. */
+class Overview {
+  /** @param {PageData} data @param {(stories: Story[], index: number) => void} open */
+  constructor(data, open) {
+    this.stories = data.stories;
+    this.matches = data.stories;
+    this.open = open;
+    this.grid = select("#grid", HTMLElement);
+    this.end = select("#grid-end", HTMLElement);
+    this.observer = new IntersectionObserver((entries) => {
+      if (entries.some((entry) => entry.isIntersecting)) this.addCards();
+    }, { rootMargin: "1200px" });
+
+    const filters = select("#filters", HTMLFormElement);
+    filters.addEventListener("input", () => this.filter());
+    filters.addEventListener("submit", (event) => event.preventDefault());
+    this.summarize(data.title);
+    this.filter();
+  }
+
+  /** @param {string} title */
+  summarize(title) {
+    const ready = this.stories.filter((story) => !story.failure);
+    const failed = this.stories.length - ready.length;
+    const seconds = ready.reduce((sum, story) => sum + (story.duration || 0), 0);
+    const bytes = ready.reduce((sum, story) => sum + (story.bytes || 0), 0);
+    document.title = `${title} · Stories`;
+    select("#title", HTMLElement).textContent = title;
+    select("#summary", HTMLElement).textContent = [
+      `${ready.length.toLocaleString("en")} ${ready.length === 1 ? "story" : "stories"}`,
+      seconds && formatClock(Math.round(seconds)),
+      bytes && `${formatBytes(bytes)} of video`,
+    ].filter(Boolean).join(" · ");
+    select("#ready-count", HTMLElement).textContent = ready.length.toLocaleString("en");
+    select("#failed-count", HTMLElement).textContent = failed.toLocaleString("en");
+    select("#failed-count", HTMLElement).classList.toggle("any", failed > 0);
+  }
+
+  filter() {
+    const fold = (/** @type {string} */ text) => text.normalize().toLowerCase();
+    const words = fold(select("#search", HTMLInputElement).value.trim());
+    const status = select("[name=status]:checked", HTMLInputElement).value;
+    this.matches = this.stories.filter((story) => (
+      (status === "all" || (status === "failed") === Boolean(story.failure))
+      && fold(`${story.name}\n${story.source}`).includes(words)
+    ));
+    const empty = select("#empty", HTMLElement);
+    empty.hidden = this.matches.length > 0;
+    empty.textContent = this.stories.length > 0 ? "Nothing matches." : "This batch has no items.";
+    this.grid.replaceChildren();
+    this.addCards();
+  }
+
+  addCards() {
+    const made = this.grid.childElementCount;
+    this.grid.append(...this.matches.slice(made, made + CARDS_PER_STEP).map((story) => this.makeCard(story)));
+    // Observing afresh reports the end again if it is still in view.
+    this.observer.disconnect();
+    if (this.grid.childElementCount < this.matches.length) this.observer.observe(this.end);
+  }
+
+  /** @param {Story} story */
+  makeCard(story) {
+    const card = fromTemplate(story.failure ? "#failure-template" : "#card-template");
+    const part = (/** @type {string} */ selector) => select(selector, HTMLElement, card);
+    part(".name").textContent = story.name;
+    part(".name").title = story.source;
+    if (story.failure) {
+      part(".code").textContent = story.failure.code;
+      part(".reason").textContent = story.failure.message;
+      return card;
+    }
+    part(".details").textContent = describeStory(story).join(" · ");
+    if (story.duration) part(".duration").textContent = formatClock(Math.max(1, Math.round(story.duration)));
+    part(".picture").prepend(makePlaceholder(story, "lazy"));
+    showWhenLoaded(select(".poster", HTMLImageElement, card), story.poster);
+    part(".card").addEventListener("click", () => {
+      const playable = this.matches.filter((match) => !match.failure);
+      this.open(playable, playable.indexOf(story));
+    });
+    return card;
+  }
+
+  /**
+   * Puts the focus on the card of the story that was watched last.
+   * @param {Story} story
+   */
+  focus(story) {
+    const index = this.matches.indexOf(story);
+    if (index < 0) return;
+    while (this.grid.childElementCount <= index) this.addCards();
+    select(".card", HTMLElement, this.grid.children[index]).focus();
+  }
+}

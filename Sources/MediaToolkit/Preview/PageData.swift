@@ -1,0 +1,83 @@
+import SystemSupport
+
+/// What the page's script is given. `Page/model.js` describes the shape.
+struct PageData {
+    private static let mostWarnings = 5
+
+    private let folder: FilePath
+    private let nameCounts: [String: Int]
+    private var stories: [JSON] = []
+    /// Each distinct list of cues, with its place among them.
+    private var cueLists: [[[Double]]: Int] = [:]
+    private var flaws: [String] = []
+
+    init(folder: FilePath, items: [Manifest.Item]) {
+        self.folder = folder
+        nameCounts = items.reduce(into: [:]) { $0[Self.fileName(of: $1), default: 0] += 1 }
+    }
+
+    var warnings: [String] {
+        let rest = flaws.count - Self.mostWarnings
+        return flaws.prefix(Self.mostWarnings) + (rest > 0 ? ["\(rest) more outputs are missing or damaged."] : [])
+    }
+
+    func json(title: String) -> JSON {
+        ["title": title, "stories": stories, "cueLists": cueLists.sorted { $0.value < $1.value }.map(\.key)]
+    }
+
+    mutating func add(_ item: Manifest.Item) throws(MediaError) {
+        // Uploads are often all called video.mp4; their ids tell them apart.
+        let fileName = Self.fileName(of: item)
+        let label: JSON = ["name": nameCounts[fileName] == 1 ? fileName : item.id, "source": item.source]
+        guard item.status == .ok else {
+            let unexplained: JSON = ["code": "failed", "message": "The manifest gives no reason."]
+            return stories.append(label.merging(["failure": item.error?.json ?? unexplained]))
+        }
+        let (poster, placeholder) = (try output(item.poster), try output(item.placeholder))
+        let (video, vtt) = (try output(item.video), try output(item.storyboard))
+        stories.append(
+            label.merging([
+                "duration": item.duration, "width": item.width, "height": item.height, "blurHash": item.blurHash,
+                "bytes": video.flatMap { folder.appending($0).status?.size }, "poster": poster?.percentEncoded,
+                "placeholder": placeholder?.percentEncoded, "video": video?.percentEncoded,
+                "storyboard": vtt.flatMap { storyboard(at: $0) },
+            ]))
+    }
+
+    private static func fileName(of item: Manifest.Item) -> String {
+        let isURL = item.source.hasPrefix("http://") || item.source.hasPrefix("https://")
+        return (isURL ? FilePath(percentEncoded: item.source) : FilePath(item.source)).name.text
+    }
+
+    /// A path from the manifest, which must stay inside the folder.
+    private mutating func output(_ text: String?) throws(MediaError) -> FilePath? {
+        guard let path = text.map({ FilePath($0) }) else { return nil }
+        guard !path.isAbsolute, !path.bytes.isEmpty, !path.components.contains(FilePath("..")) else {
+            throw MediaError(
+                .damagedInput,
+                "\(folder.appending(Manifest.fileName)) names \(path), which is not in its folder. "
+                    + "Run 'mediatool batch' again to rewrite it.")
+        }
+        if !isPresent(path) { note(path, "is missing") }
+        return path
+    }
+
+    private mutating func storyboard(at vtt: FilePath) -> JSON? {
+        guard isPresent(vtt) else { return nil }
+        guard let bytes = try? folder.appending(vtt).contents(), let storyboard = StoryboardCues(vtt: bytes) else {
+            note(vtt, "cannot be read as a storyboard")
+            return nil
+        }
+        let sheets = storyboard.sheets.map(vtt.parent.appending)
+        for sheet in sheets where !isPresent(sheet) { note(sheet, "is missing") }
+        let place = cueLists[storyboard.cues] ?? cueLists.count
+        cueLists[storyboard.cues] = place
+        return ["sheets": sheets.map(\.percentEncoded), "cueList": place]
+    }
+
+    private func isPresent(_ path: FilePath) -> Bool { folder.appending(path).status?.kind == .regular }
+
+    private mutating func note(_ path: FilePath, _ flaw: String) {
+        flaws.append("\(folder.appending(path)) \(flaw). Run 'mediatool batch' again to remake it.")
+    }
+}

@@ -1,0 +1,44 @@
+public import FoundationEssentials
+import SystemSupport
+
+/// Writes a web page that shows a batch's results as stories. It needs no server and asks for nothing outside its folder.
+///
+/// ```swift
+/// let page = try await PreviewPage(folder: output).write().url
+/// ```
+public struct PreviewPage: Sendable {
+    /// What was written.
+    public struct Report: Sendable {
+        /// The page: `index.html` in the folder.
+        public let url: URL
+        /// How many items the page lists, failed ones included.
+        public let itemCount: Int
+        /// Outputs that the manifest names but that are missing or damaged. The page does without them.
+        public let warnings: [String]
+    }
+
+    /// The output folder of a batch.
+    public let folder: URL
+    /// The page's heading. The default, nil, is the folder's name.
+    public var title: String?
+
+    /// Creates a page for the batch whose `manifest.json` is in `folder`.
+    public init(folder: URL) { self.folder = folder }
+
+    /// Writes `index.html`, whole or not at all, replacing any old one.
+    /// - Throws: `notFound` if there is no manifest, and `damagedInput` if it is broken or from a newer mediatool.
+    @discardableResult public func write() async throws(MediaError) -> Report {
+        try await runBlocking { interrupt in
+            let (manifest, root) = (try Manifest(folder: folder), FilePath(folder))
+            var data = PageData(folder: root, items: manifest.items)
+            for item in manifest.items {
+                try interrupt.check()
+                try data.add(item)
+            }
+            let path = root.appending("index.html")
+            let json = data.json(title: title ?? (root.resolved ?? root).name.text)
+            try OutputFile.write(PageTemplate.html(json: json.line.utf8), to: path)
+            return Report(url: path.url, itemCount: manifest.items.count, warnings: data.warnings)
+        }
+    }
+}

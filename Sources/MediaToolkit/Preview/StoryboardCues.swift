@@ -1,0 +1,53 @@
+import MediaPrimitives
+import SystemSupport
+
+/// The tiles of a `storyboard.vtt`. A page that is opened from disk may not fetch that file, so it carries these.
+struct StoryboardCues {
+    /// The names of the sheets, which lie beside the VTT file whatever base URL it gives them.
+    private(set) var sheets: [FilePath] = []
+    /// For each tile: its start in seconds, its sheet's index, and its x, y, width and height.
+    private(set) var cues: [[Double]] = []
+
+    /// Fails unless there is at least one cue, and all are tiles and in order.
+    init?(vtt bytes: [UInt8]) {
+        let text = String(validating: bytes, as: UTF8.self).flatMap { $0.hasPrefix("WEBVTT") ? $0 : nil }
+        // Splitting bytes and not characters is what keeps thousands of storyboards quick.
+        let lines = (text ?? String(textFile: bytes)).utf8.split { $0 == 10 || $0 == 13 }
+        var lastSheet: Substring.UTF8View?
+        for (timing, payload) in zip(lines, lines.dropFirst()) {
+            let words = timing.split(whereSeparator: Self.isBlank)
+            guard words.count >= 3, words[1].elementsEqual("-->".utf8) else { continue }
+            guard let start = Self.seconds(words[0]), start >= cues.last?.first ?? 0,
+                let mark = payload.lastIndex(of: UInt8(ascii: "#")), let region = Self.region(payload[mark...])
+            else { return nil }
+            if lastSheet?.elementsEqual(payload[..<mark]) != true {
+                lastSheet = payload[..<mark]
+                let address = payload[..<mark].drop(while: Self.isBlank).prefix { $0 != UInt8(ascii: "?") }
+                sheets.append(FilePath(percentEncoded: String(decoding: address, as: UTF8.self)).name)
+            }
+            cues.append([start, Double(sheets.count - 1)] + region)
+        }
+        if cues.isEmpty { return nil }
+    }
+
+    private static func isBlank(_ byte: UInt8) -> Bool { byte == 32 || byte == 9 }
+
+    private static func seconds(_ clock: Substring.UTF8View) -> Double? {
+        let fields = clock.split { $0 == UInt8(ascii: ":") || $0 == UInt8(ascii: ".") }.map(number)
+        guard (3...4).contains(fields.count), !fields.contains(nil), let milliseconds = fields.last ?? nil else { return nil }
+        return (fields.dropLast().reduce(0) { $0 * 60 + ($1 ?? 0) } * 1000 + milliseconds) / 1000
+    }
+
+    private static func region(_ fragment: Substring.UTF8View) -> [Double]? {
+        let prefix = "#xywh=".utf8
+        let fields = fragment.dropFirst(prefix.count).split { $0 == UInt8(ascii: ",") || isBlank($0) }
+        let numbers = fields.compactMap(number)
+        guard fragment.starts(with: prefix), fields.count == 4, numbers.count == 4, numbers[2] > 0, numbers[3] > 0
+        else { return nil }
+        return numbers
+    }
+
+    private static func number(_ digits: Substring.UTF8View) -> Double? {
+        UInt32(Substring(digits)).map(Double.init)
+    }
+}

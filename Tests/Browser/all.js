@@ -1,0 +1,8 @@
+const { withBrowser } = require("./session");
+
+require("./arithmetic.test");
+withBrowser(() => {
+  require("./overview.test");
+  require("./viewer.test");
+  require("./rewind.test");
+});
