@@ -20,7 +20,7 @@ class Chromium extends EventEmitter {
   constructor(profile) {
     super();
     this.lastID = 0;
-    // Chromium's sandbox cannot start as root, which containers usually are.
+    // Chromium's sandbox cannot start as root, which containers usually are. It opens nothing but our own page.
     const flags = process.getuid() === 0 ? ["--no-sandbox"] : [];
     this.process = spawn(process.env.CHROMIUM || "chromium", [
       ...flags, "--headless", "--remote-debugging-pipe", `--user-data-dir=${profile}`, "--disable-gpu", "--mute-audio",

@@ -109,6 +109,16 @@ pageTest("everything works by keyboard, and playing what already plays does noth
   assert.equal(await page.run(() => document.activeElement.querySelector(".name").textContent), "c.mp4");
 });
 
+pageTest("Space still pauses after a click on the next button", async (open, site) => {
+  const page = await open(site, { screen: DESKTOP });
+  await openStory(page, 1);
+  await page.click("#next");
+  await untilPlaying(page, "c.mp4");
+  await page.press(" ");
+  assert.deepEqual(await page.texts(".face .name"), ["c.mp4"]);
+  assert.ok(await page.run(() => document.querySelector("video").paused));
+});
+
 pageTest("a clip that cannot be loaded says so and can be skipped", async (open, site) => {
   const page = await open(deriveSite(site, (items) => [{ ...items[0], video: "gone.mp4" }, items[1]]));
   await openStory(page, 0);

@@ -33,7 +33,11 @@ class Viewer {
       "#next": () => this.step(1),
     };
     for (const [selector, action] of Object.entries(buttons)) {
-      select(selector, HTMLElement).addEventListener("click", action);
+      select(selector, HTMLElement).addEventListener("click", (event) => {
+        // After a mouse click, Space should still pause and not press that button again.
+        if (event.detail > 0) this.stage.focus();
+        action();
+      });
     }
     this.dialog.addEventListener("close", () => !this.dialog.open && this.close());
     document.addEventListener("keydown", (event) => this.handleKey(event));
