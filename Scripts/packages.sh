@@ -10,6 +10,7 @@ test_packages=(
 )
 lint_packages=(
     shellcheck
+    eslint node-typescript
 )
 
 # Installs whichever of the named packages are missing, or prints the command that would.
