@@ -8,6 +8,8 @@ final class DecoderRun {
         case startedTooLate
         /// A shortcut did not give the frame that the packets promised.
         case unproven
+        /// The promised frame did not come, though no shortcut was taken. It may come after a longer run-up.
+        case withheld
         case lost
     }
 
@@ -20,6 +22,8 @@ final class DecoderRun {
     private(set) var successor: DecodedFrame?
     private(set) var isDraining = false
     private(set) var hasMetDamage = false
+    /// Set once an earlier keyframe has been tried, after which a frame that does not come is taken not to exist.
+    var hasRunUp = false
 
     private let cursor: PacketCursor
     private let timeline: VideoTimeline
@@ -42,7 +46,9 @@ final class DecoderRun {
         guard let current, current.tick <= target else { return nil }
         let isListed = cursor.knowsFrameTimes && cursor.latestShown(by: target) == current.tick
         if isListed, cursor.hasSettled(target) { return current }
-        guard let successor, successor.tick > target, isListed || !hasTakenShortcuts else { return nil }
+        guard let successor, successor.tick > target, isListed || !hasTakenShortcuts && !expectsEveryFrame else {
+            return nil
+        }
         let mayHaveLostFrames = hasLostFrames(from: current.tick, to: target) || isDraining && isCutShort
         return mayHaveLostFrames ? nil : current
     }
@@ -57,17 +63,16 @@ final class DecoderRun {
         }
         guard let current else { return hasDrainedEarly || hasSkipped && keyframe == nil ? .unproven : .startedTooLate }
         let isListed = cursor.knowsFrameTimes && cursor.latestShown(by: target) == current.tick
-        if hasTakenShortcuts, !isListed { return .unproven }
+        if !isListed, hasTakenShortcuts || expectsEveryFrame { return hasTakenShortcuts ? .unproven : .withheld }
         // Frames that a cut took away may belong between those that are left, so only its own length vouches for one.
         let isVouchedFor = target < current.tick + timeline.ticks(lasting: current.frame.duration)
         return isCutShort && !isVouchedFor || hasLostFrames(from: current.tick, to: target) ? .lost : .found(current)
     }
 
-    /// Moves on by one frame, skipping none.
-    func step() throws -> DecodedFrame? {
-        guard let next = try successor ?? decode(for: nil) else { return nil }
-        accept(next)
-        return next
+    /// The frame after `current`, skipping none.
+    func peek() throws -> DecodedFrame? {
+        if successor == nil { successor = try decode(for: nil) }
+        return successor
     }
 
     /// Whether packets failed to decode in a stretch that is too long to pass over.
@@ -76,10 +81,16 @@ final class DecoderRun {
         return end - start > timeline.ticks(in: FrameReader.longestConcealment) + timeline.frameTicks
     }
 
+    /// Started in an open GOP near the end, FFmpeg's H.264 decoder silently keeps the last frames back.
+    var expectsEveryFrame: Bool {
+        keyframe != nil && !hasRunUp && cursor.knowsFrameTimes && cursor.syntax != nil
+            && current?.frame.isInterlaced != true
+    }
+
     private var hasTakenShortcuts: Bool { hasSkipped || hasDrainedEarly }
     private var isCutShort: Bool { cursor.isExhausted && file.isTruncated(timeline.stream) }
 
-    private func accept(_ frame: DecodedFrame) {
+    func accept(_ frame: DecodedFrame) {
         (current, successor) = (frame, nil)
         cursor.forgetFrames(before: frame.tick)
     }

@@ -70,18 +70,21 @@ package final class FrameReader {
         var isContinuing = try continueRun(to: target)
         promisedTarget = upcoming?.first
         var takesShortcuts = skipsFrames
+        var runUp: Int64?
         while true {
             if !isContinuing {
                 endRun()
-                try cursor.moveToKeyframe(by: target - lead, for: target, in: file)
+                try cursor.moveToKeyframe(by: min(target - lead, runUp ?? .max), for: target, in: file)
             }
             let run = try self.run ?? startRun()
+            if runUp != nil { run.hasRunUp = true }
             switch try run.advance(to: target, upcoming: upcoming, takesShortcuts: takesShortcuts) {
             case .found(let answer):
                 if cursor.feed.gaps.contains(where: { $0.contains(target) }) { throw lost(at: target) }
                 return answer
             case .lost: throw lost(at: target)
             case .unproven: takesShortcuts = takesShortcuts && isContinuing
+            case .withheld: runUp = (run.keyframe ?? target) - 1
             case .startedTooLate:
                 guard let keyframe = run.keyframe else { return try run.successor ?? { throw lost(at: target) }() }
                 lead = min(max(lead * 2, target - keyframe + 1), 1 << 60)
@@ -99,7 +102,15 @@ package final class FrameReader {
     /// - Throws: `damagedInput` where the file breaks off or a long stretch is lost.
     package func nextFrame() throws -> DecodedFrame? {
         guard let run, let previous = run.current else { return nil }
-        let next = try run.step()
+
+        let next = try run.peek()
+        if run.expectsEveryFrame, let promised = cursor.earliestShown(from: previous.tick + 1),
+            promised < next?.tick ?? .max
+        {
+            let again = try frame(at: promised, upcoming: nil)
+            return again.tick > previous.tick ? again : try nextFrame()
+        }
+        if let next { run.accept(next) }
         if next == nil, file.isTruncated(timeline.stream) { throw file.truncationError }
         let end = next?.tick ?? cursor.latestShown(by: .max) ?? previous.tick
         let isInGap = next != nil && cursor.feed.gaps.contains { $0.lowerBound > previous.tick && $0.lowerBound < end }
@@ -109,7 +120,7 @@ package final class FrameReader {
 
     /// The first frame that decodes, for a cursor that is at the start.
     func firstFrame() throws -> DecodedFrame {
-        guard let frame = try startRun().step() else { throw lost(at: nil) }
+        guard let frame = try startRun().peek() else { throw lost(at: nil) }
         return frame
     }
 
