@@ -6,8 +6,8 @@
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/audio_fifo.h>
-#include <libavutil/dovi_meta.h>
 #include <libavutil/imgutils.h>
+#include <libavutil/mastering_display_metadata.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswresample/swresample.h>
@@ -108,4 +108,10 @@ static inline AVIOContext *mt_io_alloc(int size, void *opaque, mt_read_function 
 static inline void mt_io_free(AVIOContext *io) {
     av_freep(&io->buffer);
     avio_context_free(&io);
+}
+
+// The constness of the arguments differs between versions. A null frame drains the resampler.
+static inline int mt_resample(SwrContext *resampler, uint8_t **planes, int room, const AVFrame *frame) {
+    return swr_convert(resampler, planes, room, frame ? (void *)frame->extended_data : NULL,
+                       frame ? frame->nb_samples : 0);
 }

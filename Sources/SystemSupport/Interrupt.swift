@@ -5,12 +5,14 @@ import Synchronization
 /// Task cancellation for code that blocks: a flag that loops and FFmpeg's callbacks look at.
 package final class Interrupt: Sendable {
     private let flag = Atomic(false)
-    private let parent: Interrupt?
+    private let parents: [Interrupt]
 
     /// A child is raised with its parent, and can also be raised alone.
-    package init(parent: Interrupt? = nil) { self.parent = parent }
+    package init(parent: Interrupt? = nil) { parents = parent.map { [$0] } ?? [] }
 
-    package var isRaised: Bool { flag.load(ordering: .relaxed) || parent?.isRaised == true }
+    package init(parents first: Interrupt, _ second: Interrupt) { parents = [first, second] }
+
+    package var isRaised: Bool { flag.load(ordering: .relaxed) || parents.contains(where: \.isRaised) }
 
     package func raise() { flag.store(true, ordering: .relaxed) }
 

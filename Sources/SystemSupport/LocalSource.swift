@@ -37,6 +37,11 @@ package final class LocalSource: ByteSource {
         (length, identity) = (file.status.size, file.status.identity)
     }
 
+    init(file: FileDescriptor, path: FilePath) {
+        (self.file, self.path, name) = (file, path, path.description)
+        (length, identity) = (file.status.size, file.status.identity)
+    }
+
     package var playlistAddress: String? {
         ["m3u8", "m3u"].contains(path.fileExtension) ? Self.folderAddress + "playlist.m3u8" : nil
     }

@@ -64,6 +64,20 @@ package final class OutputFile {
         do { try descriptor.write(buffer, at: offset) } catch { throw MediaError(writing: path, errno: error.code) }
     }
 
+    package func read(into buffer: UnsafeMutableRawBufferPointer, at offset: Int64) throws(MediaError) -> Int {
+        do { return try descriptor.read(into: buffer, at: offset) } catch {
+            throw MediaError(writing: path, errno: error.code)
+        }
+    }
+
+    /// Throws away what was written, for another attempt.
+    package func empty() throws(MediaError) {
+        if ftruncate(descriptor.number, 0) != 0 { throw MediaError(writing: path, errno: errno) }
+    }
+
+    /// What has been written so far, as an input.
+    package var source: any ByteSource { LocalSource(file: descriptor, path: path) }
+
     /// Gives the file its name, replacing any old one in a single step.
     package func commit() throws(MediaError) {
         // Network file systems report a failed write only when a descriptor is closed.

@@ -25,6 +25,11 @@ package final class Encoder {
         avcodec_free_context(&owned)
     }
 
+    /// What a container must be told of the stream.
+    package func parameters() throws -> CodecParameters {
+        try CodecParameters { avcodec_parameters_from_context($0, context) }
+    }
+
     /// Takes a frame, or nil after the last one, and gives the packets that are ready.
     package func encode(_ frame: Frame?) throws -> [Packet] {
         try check(avcodec_send_frame(context, frame?.pointer))

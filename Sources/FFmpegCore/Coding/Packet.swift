@@ -7,6 +7,16 @@ package final class Packet: @unchecked Sendable {
 
     init() throws { pointer = try allocated(av_packet_alloc()) }
 
+    /// A packet with the times and flags of `other`, and other content.
+    package convenience init(like other: Packet, bytes: [UInt8]) throws {
+        try self.init()
+        try checkAllocation(av_new_packet(pointer, Int32(clamping: bytes.count)))
+        pointer.pointee.data.update(from: bytes, count: bytes.count)
+        (pts, dts, duration, pointer.pointee.flags) = (
+            other.pts, other.dts, other.duration, other.pointer.pointee.flags
+        )
+    }
+
     deinit {
         var owned: UnsafeMutablePointer<AVPacket>? = pointer
         av_packet_free(&owned)

@@ -15,6 +15,20 @@ package final class CodecParameters: @unchecked Sendable {
         avcodec_parameters_free(&owned)
     }
 
+    /// The same parameters with another decoder configuration.
+    package func replacing(configuration bytes: [UInt8]) throws -> CodecParameters {
+        let copy = try CodecParameters { avcodec_parameters_copy($0, pointer) }
+        let storage = try allocated(av_mallocz(bytes.count + Int(AV_INPUT_BUFFER_PADDING_SIZE)))
+        storage.copyMemory(from: bytes, byteCount: bytes.count)
+        av_free(copy.pointer.pointee.extradata)
+        copy.pointer.pointee.extradata = storage.assumingMemoryBound(to: UInt8.self)
+        copy.pointer.pointee.extradata_size = Int32(clamping: bytes.count)
+        return copy
+    }
+
+    /// Samples in each packet of sound; 0 where that is unknown or varies.
+    package var packetSamples: Int { Int(pointer.pointee.frame_size) }
+
     /// FFmpeg's name for the codec, or the container's tag for one that FFmpeg does not know.
     package var name: String {
         let id = pointer.pointee.codec_id
@@ -86,6 +100,8 @@ package struct StreamInfo: Sendable {
     /// The container's pixel shape as width over height, which overrides the codec's.
     package let pixelAspect: MediaTime?
     package let orientation: Orientation?
+    /// The display matrix and HDR levels, which a copy of the stream must keep.
+    let portableSideData: [(type: UInt32, bytes: [UInt8])]
     package let metadata: [String: String]
     package let isDefault: Bool
     /// Cover art: one picture that has no place in time.
@@ -121,6 +137,10 @@ package struct StreamInfo: Sendable {
         frameInterval = [stream.avg_frame_rate, stream.r_frame_rate].lazy.compactMap { MediaTime(av_inv_q($0)) }.first
         pixelAspect = MediaTime(stream.sample_aspect_ratio)
         orientation = Orientation(displayMatrix: sideData(AV_PKT_DATA_DISPLAYMATRIX))
+        portableSideData = [
+            AV_PKT_DATA_DISPLAYMATRIX, AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_PKT_DATA_CONTENT_LIGHT_LEVEL,
+        ]
+        .map { ($0.rawValue, Array(sideData($0))) }.filter { !$0.1.isEmpty }
         metadata = entries(of: stream.metadata)
         isDefault = stream.disposition & AV_DISPOSITION_DEFAULT != 0
         isCover = stream.disposition & AV_DISPOSITION_ATTACHED_PIC != 0

@@ -43,6 +43,39 @@ extension Frame {
         return result
     }
 
+    /// A 4:2:0 video-range frame with even sides, centred on a black one of the given size.
+    package func letterboxed(in canvas: PixelSize) throws -> Frame {
+        let result = try Frame(size: canvas, format: format)
+        let (left, top) = ((canvas.width - size.width) / 4 * 2, (canvas.height - size.height) / 4 * 2)
+        func draw<Sample: FixedWidthInteger>(_ sample: Sample.Type) {
+            for (index, (from, to)) in zip(planes(of: sample), result.planes(of: sample)).enumerated() {
+                let (black, step) = index == 0 ? (16, 1) : (128, 2)
+                for y in 0..<to.size.height {
+                    to[y].update(repeating: Sample(black << (format.bitDepth - 8)), count: to.size.width)
+                }
+                for y in 0..<from.size.height {
+                    (to[y + top / step] + left / step).update(from: from[y], count: from.size.width)
+                }
+            }
+        }
+        withExtendedLifetime(self) { format.bitDepth > 8 ? draw(UInt16.self) : draw(UInt8.self) }
+        return result
+    }
+
+    /// The mean difference of two 8-bit pictures' samples; infinite if their sizes differ.
+    package func difference(from other: Frame) -> Double {
+        guard size == other.size else { return .infinity }
+        var (total, count) = (0, 0)
+        for (mine, theirs) in zip(planes(of: UInt8.self), other.planes(of: UInt8.self)) where mine.size == theirs.size {
+            for y in 0..<mine.size.height {
+                let (left, right) = (mine[y], theirs[y])
+                for x in 0..<mine.size.width { total &+= Int(max(left[x], right[x]) &- min(left[x], right[x])) }
+            }
+            count += mine.size.area
+        }
+        return withExtendedLifetime((self, other)) { Double(total) / Double(max(1, count)) }
+    }
+
     func cropped(_ crop: PictureTraits.Crop) throws -> Frame {
         let result = try Frame(sharing: self)
         (result.pointer.pointee.crop_left, result.pointer.pointee.crop_right) = (crop.left, crop.right)

@@ -95,22 +95,14 @@ public struct MediaTime: Hashable, Comparable, Sendable {
     }
 }
 
-extension FixedWidthInteger {
-    /// The sum, stopping at the type's bounds. For numbers that come from a file.
-    package func saturatingAdding(_ other: Self) -> Self {
-        let (sum, overflowed) = addingReportingOverflow(other)
-        return overflowed ? (other > 0 ? .max : .min) : sum
-    }
+extension MediaTime: Codable {
+    private enum CodingKeys: String, CodingKey { case value, timescale }
 
-    /// The difference, stopping at the type's bounds.
-    package func saturatingSubtracting(_ other: Self) -> Self {
-        let (difference, overflowed) = subtractingReportingOverflow(other)
-        return overflowed ? (other > 0 ? .min : .max) : difference
-    }
-
-    /// The product, stopping at the type's bounds.
-    package func saturatingMultiplied(by other: Self) -> Self {
-        let (product, overflowed) = multipliedReportingOverflow(by: other)
-        return overflowed ? ((self < 0) == (other < 0) ? .max : .min) : product
+    /// Reads a value and a timescale, and brings them to lowest terms.
+    public init(from decoder: any Decoder) throws {
+        let fields = try decoder.container(keyedBy: CodingKeys.self)
+        self.init(
+            value: try fields.decode(Int64.self, forKey: .value),
+            timescale: try fields.decode(Int64.self, forKey: .timescale))
     }
 }

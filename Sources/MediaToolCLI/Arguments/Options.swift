@@ -21,6 +21,9 @@ extension Option {
         help: "Take a cheaper frame up to this far away; 'any' takes keyframes (default: 0).")
     static let threads = Option("threads", value: "N", help: "Threads to work on (default: the cores available).")
 
+    static let bitRate = Option(
+        "bitrate", value: "N", help: "The video's bits a second, such as 2M, in place of constant quality.")
+
     static func output(_ valueName: String, help: String) -> Option {
         Option("output", short: "o", value: valueName, help: help)
     }
@@ -30,6 +33,16 @@ extension Invocation {
     var imageFormat: ImageFormat? { get throws { try choice(.imageFormat) { ImageFormat(fileExtension: $0) } } }
     var quality: Int { get throws { try integer(.quality, in: 1...100) ?? ImageFormat.defaultQuality } }
     var threads: Int? { get throws { try integer(.threads, in: 1...1024) } }
+
+    /// Where an MP4 is to go.
+    func moviePath(_ option: Option) throws -> Word {
+        let path = try requiredPath(option)
+        if path.text == "-" { throw usageError("A fast-start MP4 cannot be written to standard output. Name a file.") }
+        if ["webm", "mkv", "avi", "gif", "ts", "m3u8", "mp3", "jpg", "png", "webp"].contains(path.fileExtension) {
+            throw usageError("The output is always an MP4, so \(path) would be misnamed. End it in .mp4.")
+        }
+        return path
+    }
 
     var tolerance: MediaTime {
         get throws {

@@ -8,6 +8,8 @@ extension Command {
         .storyboard,
         .blur,
         .preview,
+        .export,
+        .loop,
         .completions,
         .help,
         .manual,

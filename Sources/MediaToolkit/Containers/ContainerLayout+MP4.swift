@@ -1,21 +1,16 @@
 import FFmpegCore
 
 extension ContainerLayout {
-    private struct Box {
-        let type: String
-        let content: Range<Int64>
-    }
-
     mutating func readMP4(_ file: StructureReader) throws {
         // Each fragment of a remote file would cost a request, so there we look at the first few only.
-        let top = try Self.boxes(in: 0..<file.length, of: file, limit: file.source.identity == nil ? 16 : 1 << 20)
+        let top = try file.boxes(in: 0..<file.length, limit: file.source.identity == nil ? 16 : 1 << 20)
         isTruncated = top.contains {
             ["moov", "moof", "mdat"].contains($0.type) && $0.content.upperBound > file.length
         }
         if ["heic", "heix", "mif1"].contains(try file.fields(at: 8, count: 4).text(at: 0)) { unsupportedKind = "HEIF" }
         guard let movie = top.first(where: { $0.type == "moov" }) else { return }
 
-        let parts = try Self.boxes(in: movie.content, of: file, limit: 1024)
+        let parts = try file.boxes(in: movie.content, limit: 1024)
         isFragmented = parts.contains { $0.type == "mvex" }
         if let header = parts.first(where: { $0.type == "mvhd" }) {
             let fields = try file.fields(at: header.content.lowerBound, count: 32)
@@ -25,19 +20,16 @@ extension ContainerLayout {
                 timescale: max(1, fields.number(at: isWide ? 20 : 12, size: 4)))
         }
         for (place, track) in parts.filter({ $0.type == "trak" }).enumerated() {
-            var box: Box? = track
-            for type in ["mdia", "minf", "stbl", "stsd"] {
-                box = try box.flatMap { try Self.boxes(in: $0.content, of: file).first { $0.type == type } }
-            }
-            let entries = try box.map { try Self.boxes(in: $0.content.dropFirst(8), of: file) } ?? []
+            let box = try file.box(at: ["mdia", "minf", "stbl", "stsd"], in: track.content)
+            let entries = try box.map { try file.boxes(in: $0.content.dropFirst(8)) } ?? []
             isEncrypted = isEncrypted || entries.contains { $0.type == "encv" || $0.type == "enca" }
             framings[place] = try entries.first.flatMap { try Self.cleanAperture(of: $0, in: file) }
         }
     }
 
-    private static func cleanAperture(of entry: Box, in file: StructureReader) throws -> Framing? {
+    private static func cleanAperture(of entry: StructureReader.Box, in file: StructureReader) throws -> Framing? {
         let visualHeaderSize = 78
-        let extensions = try boxes(in: entry.content.dropFirst(visualHeaderSize), of: file)
+        let extensions = try file.boxes(in: entry.content.dropFirst(visualHeaderSize))
         guard let aperture = extensions.first(where: { $0.type == "clap" }) else { return nil }
         let stored = try file.fields(at: entry.content.lowerBound + 24, count: 4)
         let ratios = try file.fields(at: aperture.content.lowerBound, count: 32)
@@ -54,20 +46,6 @@ extension ContainerLayout {
         var crop = PictureTraits.Crop()
         ((crop.left, crop.right), (crop.top, crop.bottom)) = (margins(axis: 0), margins(axis: 1))
         return crop == PictureTraits.Crop() ? nil : Framing(crop: crop)
-    }
-
-    private static func boxes(in range: Range<Int64>, of file: StructureReader, limit: Int = 32) throws -> [Box] {
-        var (found, offset) = ([Box](), range.lowerBound)
-        while found.count < limit, min(range.upperBound, file.length) - offset >= 8 {
-            let header = try file.fields(at: offset, count: 16)
-            let stated = header.number(at: 0, size: 4)
-            let headerSize: Int64 = stated == 1 ? 16 : 8
-            let size = stated == 0 ? range.upperBound - offset : stated == 1 ? header.number(at: 8, size: 8) : stated
-            guard size >= headerSize, size < 1 << 60 else { break }
-            found.append(Box(type: header.text(at: 4), content: offset + headerSize..<offset + size))
-            offset += size
-        }
-        return found
     }
 }
 

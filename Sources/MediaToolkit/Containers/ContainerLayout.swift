@@ -79,29 +79,3 @@ struct ContainerLayout: Sendable {
         return lastMarker == 0xDA && stuffed > 1 || lastMarker == nil && stuffed > 8
     }
 }
-
-/// Reads headers from an untrusted file. Whatever lies past the end reads as zero.
-struct StructureReader {
-    struct Fields {
-        let bytes: [UInt8]
-
-        func number(at offset: Int, size: Int) -> Int64 {
-            (offset..<offset + size).reduce(0) { $0 &<< 8 | Int64(bytes.indices.contains($1) ? bytes[$1] : 0) }
-        }
-
-        func littleEndianNumber(at offset: Int, size: Int) -> Int64 {
-            Fields(bytes: bytes.dropFirst(offset).prefix(size).reversed()).number(at: 0, size: size)
-        }
-
-        func text(at offset: Int) -> String { String(decoding: bytes.dropFirst(offset).prefix(4), as: UTF8.self) }
-    }
-
-    let source: any ByteSource
-    let interrupt: Interrupt
-
-    var length: Int64 { source.length }
-
-    func fields(at offset: Int64, count: Int) throws -> Fields {
-        Fields(bytes: try source.bytes(at: offset, count: count, interrupt: interrupt))
-    }
-}

@@ -151,13 +151,16 @@ package final class FrameReader {
 
     private func lost(at tick: Int64?) -> MediaError {
         if file.isTruncated(timeline.stream), cursor.isExhausted { return file.truncationError }
-        let place = tick.map { " at \(timeline.time(ofTick: $0))" } ?? ""
-        return MediaError(
-            .damagedInput, "The video of \(file.name) cannot be decoded\(place). Upload or fetch it again.")
+        return file.lossError(at: tick.map(timeline.time(ofTick:)))
     }
 }
 
 extension MediaFile {
+    func lossError(at time: MediaTime?) -> MediaError {
+        let place = time.map { " at \($0)" } ?? ""
+        return MediaError(.damagedInput, "The video of \(name) cannot be decoded\(place). Upload or fetch it again.")
+    }
+
     /// A cursor on the video track, at no particular place.
     func cursor(_ interrupt: Interrupt) throws -> PacketCursor {
         let timeline = try timeline(interrupt)

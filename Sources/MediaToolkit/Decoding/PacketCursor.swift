@@ -62,6 +62,7 @@ final class PacketCursor: @unchecked Sendable {
     /// The keyframes in the queue.
     var keyframesAhead: [Int64] { queue.filter { $0.isKey && !$0.isHidden }.compactMap(timeline.shownTick) }
     var head: Packet? { queue.first }
+    var firstKeyframeAhead: Packet? { queue.first(where: \.isKey) }
 
     func pop() throws -> Packet? {
         if queue.isEmpty { try readAhead() }

@@ -26,5 +26,5 @@ extension MediaFile {
         PictureRenderer(traits: traits(of: timeline.stream), limits: limits, name: name)
     }
 
-    package var concealmentWarning: String { "\(name) is slightly damaged, so a picture may show flaws." }
+    package var concealmentWarning: String { "\(name) is slightly damaged, so the result may have flaws." }
 }

@@ -34,7 +34,9 @@ struct StoryboardCues {
 
     private static func seconds(_ clock: Substring.UTF8View) -> Double? {
         let fields = clock.split { $0 == UInt8(ascii: ":") || $0 == UInt8(ascii: ".") }.map(number)
-        guard (3...4).contains(fields.count), !fields.contains(nil), let milliseconds = fields.last ?? nil else { return nil }
+        guard (3...4).contains(fields.count), !fields.contains(nil), let milliseconds = fields.last ?? nil else {
+            return nil
+        }
         return (fields.dropLast().reduce(0) { $0 * 60 + ($1 ?? 0) } * 1000 + milliseconds) / 1000
     }
 

@@ -1,0 +1,81 @@
+import MediaToolkit
+import SystemSupport
+
+private let output = Option.output("FILE", help: "The MP4 to write.")
+private let preset = Option(
+    "preset", value: "P", choices: ExportPreset.allCases.map(\.rawValue),
+    help: "auto (default), passthrough, highest, 480p, 540p, 720p, 1080p, 2160p or hevc.")
+private let start = Option("start", value: "T", help: "Begin with the frame on screen at this time.")
+private let end = Option("end", value: "T", help: "End just before this time.")
+private let smartCut = Option("smart-cut", help: "Trim H.264 by encoding only the ends and copying the rest.")
+private let maxBytes = Option("max-bytes", value: "SIZE", help: "Never exceed this size, such as 8M.")
+private let mute = Option("mute", help: "Leave the sound out.")
+private let keepMetadata = Option("keep-metadata", help: "Keep location, device and other tags.")
+private let speed = Option(
+    "speed", value: "S", choices: EncoderSpeed.allCases.map(\.rawValue),
+    help: "The encoder's preset, ultrafast to veryslow (default: veryfast).")
+private let crf = Option("crf", value: "N", help: "Constant quality, 1 (best) to 51 (default: 23).")
+private let dryRun = Option("dry-run", help: "Print the plan and an estimated size, and write nothing.")
+
+extension Command {
+    static let export = Command(
+        name: "export", usage: "INPUT -o FILE", summary: "Write a fast-start MP4 that plays everywhere.",
+        options: [
+            output, preset, start, end, smartCut, maxBytes, mute, keepMetadata, speed, crf, .bitRate, dryRun, .threads,
+        ] + Option.input,
+        examples: [
+            "export clip.mp4 -o safe.mp4", "export clip.mp4 --start 0.5 --end 4.5 --smart-cut -o cut.mp4",
+            "export clip.mp4 --preset 720p --max-bytes 8M -o small.mp4", "export clip.mp4 --preset hevc --dry-run",
+        ]
+    ) { invocation in
+        let session = ExportSession(
+            asset: try invocation.asset(), settings: try settings(invocation), threadCount: try invocation.threads)
+        if invocation.has(dryRun) {
+            let plan = try await session.plan()
+            let headline = "Would write about \(Quantity.text(plan.estimatedBytes))"
+            return Reply(
+                json: plan.json.merging(["estimatedBytes": plan.estimatedBytes]), text: plan.text(headline: headline))
+        }
+        let path = try invocation.moviePath(output)
+        let bar = ProgressBar("Export", for: invocation)
+        let watcher = Task { for await share in session.progress { bar.update(share) } }
+        let report = try await session.export(to: path.url)
+        await watcher.value
+        return report.reply(path: path)
+    }
+}
+
+private func settings(_ invocation: Invocation) throws -> ExportSettings {
+    var settings = ExportSettings(preset: try invocation.choice(preset, ExportPreset.init(rawValue:)) ?? .auto)
+    (settings.start, settings.end) = (try invocation.position(start), try invocation.position(end))
+    (settings.usesSmartCut, settings.isMuted) = (invocation.has(smartCut), invocation.has(mute))
+    (settings.maximumBytes, settings.keepsMetadata) = (try invocation.quantity(maxBytes), invocation.has(keepMetadata))
+    settings.speed = try invocation.choice(speed, EncoderSpeed.init(rawValue:)) ?? settings.speed
+    (settings.crf, settings.bitRate) = (try invocation.integer(crf, in: 1...51), try invocation.quantity(.bitRate))
+    return settings
+}
+
+extension ExportReport {
+    func reply(path: FilePath) -> Reply {
+        Reply(
+            json: JSON(dictionaryLiteral: ("path", path.text), ("bytes", bytes)).merging(plan.json),
+            text: plan.text(headline: "\(path.text.printable)  \(Quantity.text(bytes))"), warnings: warnings)
+    }
+}
+
+extension ExportPlan {
+    fileprivate var json: JSON {
+        [
+            "duration": duration, "width": size.width, "height": size.height, "video": video.rawValue,
+            "audio": audio?.rawValue,
+            "reasons": reasons,
+            "droppedTracks": droppedTracks.map { ["id": $0.id, "codec": $0.codec, "reason": $0.reason] as JSON },
+        ]
+    }
+
+    fileprivate func text(headline: String) -> String {
+        let dropped = droppedTracks.map { "Track \($0.id) (\($0.codec)) is dropped: \($0.reason)." }
+        return (["\(headline)  \(size)  \(duration.clockText)"] + (reasons + dropped).map { "  " + $0 }).joined(
+            separator: "\n")
+    }
+}
