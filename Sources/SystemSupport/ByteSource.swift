@@ -9,6 +9,8 @@ package protocol ByteSource: AnyObject, Sendable {
     var identity: FileStatus.Identity? { get }
     /// The URL that a playlist's references resolve against; nil unless the input is named or served as a playlist.
     var playlistAddress: String? { get }
+    /// Changes whenever a remote file does. Nil for a local file, and where the server gives no way to tell.
+    var version: String? { get }
 
     /// Reads at least one byte, or none at the end.
     func read(into buffer: UnsafeMutableRawBufferPointer, at offset: Int64, interrupt: Interrupt) throws -> Int
@@ -18,6 +20,8 @@ package protocol ByteSource: AnyObject, Sendable {
 }
 
 extension ByteSource {
+    package var version: String? { nil }
+
     /// `count` bytes, or fewer where the source ends.
     package func bytes(at offset: Int64, count: Int, interrupt: Interrupt) throws -> [UInt8] {
         guard offset >= 0, offset < length, count > 0 else { return [] }

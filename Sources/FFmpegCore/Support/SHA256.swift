@@ -1,0 +1,36 @@
+internal import CFFmpeg
+
+/// A running SHA-256. Copies are independent of each other.
+package struct SHA256: Sendable {
+    private var state: [UInt64]
+
+    package init() {
+        state = Array(repeating: 0, count: Int(av_sha_size) / 8 + 1)
+        withState { av_sha_init($0, 256) }
+    }
+
+    package mutating func update(_ bytes: UnsafeRawBufferPointer) {
+        guard let start = bytes.baseAddress?.assumingMemoryBound(to: UInt8.self) else { return }
+        withState { av_sha_update($0, start, bytes.count) }
+    }
+
+    package mutating func update(_ bytes: [UInt8]) { bytes.withUnsafeBytes { update($0) } }
+
+    /// The digest of everything so far, in 64 lower-case digits.
+    package var hexDigest: String {
+        var (copy, digest) = (self, [UInt8](repeating: 0, count: 32))
+        copy.withState { av_sha_final($0, &digest) }
+        return digest.map { ($0 < 16 ? "0" : "") + String($0, radix: 16) }.joined()
+    }
+
+    /// The digest of several texts. Each is preceded by its length, so `["ab", "c"]` differs from `["a", "bc"]`.
+    package static func hexDigest(of parts: [String]) -> String {
+        var hash = SHA256()
+        for part in parts { hash.update(Array("\(part.utf8.count):\(part)".utf8)) }
+        return hash.hexDigest
+    }
+
+    private mutating func withState<Value>(_ body: (OpaquePointer?) -> Value) {
+        _ = state.withUnsafeMutableBytes { body(OpaquePointer($0.baseAddress)) }
+    }
+}
