@@ -17,12 +17,16 @@ let package = Package(
         .systemLibrary(
             name: "CFFmpeg", pkgConfig: "libavformat",
             providers: [.apt(["libavformat-dev", "libavcodec-dev", "libswscale-dev", "libswresample-dev"])]),
+        .systemLibrary(name: "CCurl", pkgConfig: "libcurl", providers: [.apt(["libcurl4-openssl-dev"])]),
+        .systemLibrary(name: "CSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
         .target(name: "MediaPrimitives"),
         .target(name: "SystemSupport", dependencies: ["MediaPrimitives"]),
         .target(name: "FFmpegCore", dependencies: ["CFFmpeg", "MediaPrimitives", "SystemSupport"]),
         .target(
             name: "MediaToolkit",
             dependencies: [
+                "CCurl",
+                "CSQLite",
                 "FFmpegCore",
                 "MediaPrimitives",
                 "SystemSupport",

@@ -4,9 +4,11 @@
 
 build_packages=(
     pkg-config libavformat-dev libavcodec-dev libavutil-dev libswscale-dev libswresample-dev
+    libcurl4-openssl-dev libsqlite3-dev
 )
 test_packages=(
     ffmpeg
+    nginx-light openssl
 )
 lint_packages=(
     shellcheck

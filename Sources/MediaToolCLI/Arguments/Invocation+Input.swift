@@ -17,8 +17,25 @@ extension Option {
         "max-input-size", value: "SIZE",
         help: "Refuse more from a pipe or URL (default: \(Quantity.text(limits.maximumInputBytes))).")
 
+    private static let network = NetworkOptions()
+
+    static let header = Option(
+        "header", value: "'NAME: VALUE'", isRepeatable: true, help: "Send this header, to the URL's own origin only.")
+    static let caFile = Option("ca-file", value: "FILE", help: "Trust these PEM authorities, not the system's.")
+    static let networkTimeout = Option(
+        "network-timeout", value: "D",
+        help: "Retry when a server is silent this long (default: \(network.timeout.seconds.decimalText(places: 0))s).")
+    static let retries = Option(
+        "retries", value: "N", help: "Repeat a failed request this often (default: \(network.maximumRetries)).")
+    static let signatureParam = Option(
+        "signature-param", value: "NAME", isRepeatable: true,
+        help: "URLs that differ only in this query parameter share their downloads.")
+    static let noCache = Option("no-cache", help: "Keep no downloaded bytes afterwards.")
+
     /// For every command that reads media.
-    static let input = [track, maxPixels, maxTimes, maxTracks, maxInputSize]
+    static let input =
+        [track, maxPixels, maxTimes, maxTracks, maxInputSize]
+        + [header, caFile, networkTimeout, retries, signatureParam, noCache] + cachePolicy
 }
 
 extension Invocation {
@@ -34,7 +51,28 @@ extension Invocation {
         if let times = try quantity(.maxTimes) { options.limits.maximumTimes = Int(times) }
         if let tracks = try quantity(.maxTracks) { options.limits.maximumTracks = Int(tracks) }
         if let bytes = try quantity(.maxInputSize) { options.limits.maximumInputBytes = bytes }
+        options.network = try networkOptions()
+        options.cache = has(.noCache) ? nil : try mediaCache()
         return options
+    }
+
+    private func networkOptions() throws -> NetworkOptions {
+        var network = NetworkOptions()
+        for line in words(.header).map(\.text) {
+            // The line is not repeated, since it may be a credential.
+            guard let colon = line.firstIndex(of: ":") else { throw usageError("--header takes 'Name: value'.") }
+            let (name, value) = (String(line[..<colon]), String(line[colon...].dropFirst().trimmed))
+            let separator = name.lowercased() == "cookie" ? "; " : ", "
+            network.headers[name] = network.headers[name].map { $0 + separator + value } ?? value
+        }
+        if let file = path(.caFile) {
+            guard file.status?.kind == .regular else { throw usageError("--ca-file \(file) is not a file.") }
+            network.certificateAuthorities = file.url
+        }
+        network.timeout = try span(.networkTimeout) ?? network.timeout
+        network.maximumRetries = try integer(.retries, in: 0...100) ?? network.maximumRetries
+        network.signatureParameters.formUnion(words(.signatureParam).map(\.text))
+        return network
     }
 }
 

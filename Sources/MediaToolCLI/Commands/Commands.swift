@@ -10,6 +10,7 @@ extension Command {
         .preview,
         .export,
         .loop,
+        .cache,
         .completions,
         .help,
         .manual,

@@ -8,6 +8,12 @@ extension MediaAsset {
         public var limits = MediaLimits()
         /// The `id` of the track to take pictures from. By default a moving picture is preferred to a still or cover.
         public var videoTrack: Int?
+        /// How a URL is fetched.
+        public var network = NetworkOptions()
+        /// Where the bytes fetched from a URL are kept; nil keeps none afterwards. The default is the user's cache.
+        ///
+        /// Reading a local file never touches it.
+        public var cache: MediaCache? = MediaCache()
 
         /// The default options.
         public init() {}
@@ -16,10 +22,33 @@ extension MediaAsset {
     /// The URL that stands for the process's standard input.
     public static var standardInput: URL { LocalSource.standardInput.url }
 
-    func openSource(_ interrupt: Interrupt) throws -> any ByteSource {
-        guard url.scheme == nil || url.isFileURL else {
-            throw MediaError(.usage, "URLs of the scheme '\(url.scheme ?? "")' are not supported. Pass a file.")
+    var isRemote: Bool { url.scheme != nil && !url.isFileURL }
+
+    /// Opens the bytes alone, anew. For a URL this asks the server for the file's version.
+    package func openSource(_ interrupt: Interrupt) throws -> any ByteSource {
+        guard isRemote else {
+            let limit = options.limits.maximumInputBytes
+            return try LocalSource(path: FilePath(url), byteLimit: limit, interrupt: interrupt)
         }
-        return try LocalSource(path: FilePath(url), byteLimit: options.limits.maximumInputBytes, interrupt: interrupt)
+        guard let scheme = url.scheme?.lowercased(), scheme == "http" || scheme == "https" else {
+            throw MediaError(
+                .usage, "URLs of the scheme '\(url.scheme ?? "")' are not supported. Pass a file, or an http(s) URL.")
+        }
+        guard let address = WebAddress(url.absoluteString) else {
+            throw MediaError(.usage, "The \(scheme) URL is not valid. Check its host and port.")
+        }
+        let session = try RemoteSession(root: address, options: options)
+        let source = try RemoteSource.open(address, in: session, interrupt: interrupt)
+
+        // As with local files, an upload that is named as a video does not get to name other files.
+        let extensions = [address, source.file.location].map { FilePath($0.fileName).fileExtension }
+        guard source.file.version.isServedAsPlaylist || extensions.contains(where: ["m3u8", "m3u"].contains) else {
+            return source
+        }
+        let references = PlaylistReferences(session: session)
+        guard let text = try RemotePlaylist.text(of: source, references: references, interrupt: interrupt) else {
+            return source
+        }
+        return RemotePlaylist(name: source.name, text: text, references: references)
     }
 }

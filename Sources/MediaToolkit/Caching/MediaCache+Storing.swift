@@ -1,0 +1,129 @@
+import Glibc
+import SystemSupport
+
+/// An entry that was found or made, held against eviction.
+struct HeldEntry<Value> {
+    let entry: CacheEntry
+    /// What the entry's record and file were read as.
+    let value: Value
+    let isHit: Bool
+    let hold: CacheLock?
+}
+
+/// An entry that is being written. It holds its writer to the policy.
+final class CacheDraft {
+    /// The bytes written between two looks at the disk's free space.
+    private static let step: Int64 = 1 << 20
+    let output: OutputFile
+    private let cache: MediaCache
+    private let interrupt: Interrupt
+    private var nextLook = CacheDraft.step
+
+    fileprivate init(path: FilePath, cache: MediaCache, interrupt: Interrupt) throws {
+        (output, self.cache, self.interrupt) = (try OutputFile(path: path), cache, interrupt)
+    }
+
+    /// Refuses, before the work, an entry that is known to need at least this many bytes.
+    func expect(bytes: Int64) throws {
+        try checkSize(bytes)
+        try keepFreeSpace(adding: bytes)
+    }
+
+    /// Stops a writer that has outgrown the cache or the disk.
+    func wrote(total bytes: Int64) throws {
+        try checkSize(bytes)
+        guard bytes >= nextLook else { return }
+        nextLook = bytes + Self.step
+        try keepFreeSpace(adding: 0)
+    }
+
+    fileprivate func checkSize(_ bytes: Int64) throws(MediaError) {
+        guard bytes > cache.policy.maximumBytes else { return }
+        throw MediaError(
+            .insufficientStorage,
+            "The result needs \(Quantity.text(bytes)) or more, and the cache \(cache.folder.root) may hold "
+                + "\(Quantity.text(cache.policy.maximumBytes)) in all. Raise --max-cache-size, or export with -o.")
+    }
+
+    private func keepFreeSpace(adding bytes: Int64) throws {
+        guard cache.folder.freeBytes - bytes < cache.policy.minimumFreeBytes else { return }
+        try cache.withIndex(interrupt) { try $0.keepFreeSpace(adding: bytes) }
+    }
+}
+
+extension MediaCache {
+    /// Finds an entry, or makes it. Of all who ask at once, in any process, one makes it and the rest wait.
+    /// - Parameters:
+    ///   - key: Stands for the input and all that affects the result.
+    ///   - id: What `cache path` and `cache remove` find it by.
+    ///   - name: What `cache list` shows when there is no id.
+    ///   - interrupt: Ends the wait and the work.
+    ///   - read: Gives the value of a stored entry from its report, or nil if it cannot be used.
+    ///   - make: Writes the entry's file, and gives its value and report.
+    /// - Returns: The entry, which stays until its hold is released.
+    /// - Throws: What `make` throws, `insufficientStorage` or `cannotWrite`.
+    func findOrMake<Value>(
+        _ key: CacheKey, id: String?, name: String, interrupt: Interrupt, read: (_ report: String?) -> Value?,
+        make: (CacheDraft) throws -> (value: Value, report: String?)
+    ) throws -> HeldEntry<Value> {
+        if let hit = try withIndex(interrupt, { try find(key, in: $0, read: read) }) { return hit }
+        let making = try folder.lock(.making(key), patience: nil, interrupt: interrupt)
+        defer { making?.release() }
+        let madeMeanwhile = try withIndex(interrupt) { index -> HeldEntry<Value>? in
+            if let hit = try find(key, in: index, read: read) { return hit }
+            try index.add(1, to: .misses)
+            index.events.append(.miss)
+            folder.removeAbandonedDrafts()
+            try index.keepFreeSpace(adding: 0)
+            return nil
+        }
+        if let madeMeanwhile { return madeMeanwhile }
+
+        defer { folder.removeDraft(of: key) }
+        let draft = try CacheDraft(
+            path: folder.draftFolder(of: key).appending("draft"), cache: self, interrupt: interrupt)
+        let (value, report) = try make(draft)
+        let file = draft.output.descriptor
+        try draft.checkSize(file.status.size)
+        // Otherwise a power cut could leave a file of the right size with holes in it.
+        if fdatasync(file.number) != 0, errno != EINVAL { throw MediaError(writing: draft.output.path, errno: errno) }
+        try draft.output.commit()
+        let record = CacheRecord(
+            owner: id.map(CacheRecord.owner) ?? "", label: id.map(CacheRecord.label) ?? name, length: file.status.size,
+            ends: CacheRecord.ends(of: file), report: report)
+        return try withIndex(interrupt) { index in
+            let entry = try store(draft.output.path, as: key, record: record, in: index)
+            return HeldEntry(entry: entry, value: value, isHit: false, hold: try index.hold(key))
+        }
+    }
+
+    private func find<Value>(_ key: CacheKey, in index: CacheIndex, read: (String?) -> Value?) throws
+        -> HeldEntry<Value>?
+    {
+        guard let (row, record) = try index.usable(key), let value = read(record.report) else { return nil }
+        try index.touch(key)
+        try index.add(1, to: .hits)
+        try index.add(row.bytes, to: .bytesSaved)
+        let entry = CacheEntry(row, in: folder)
+        index.events.append(.hit(entry))
+        return HeldEntry(entry: entry, value: value, isHit: true, hold: try index.hold(key))
+    }
+
+    private func store(_ draft: FilePath, as key: CacheKey, record: CacheRecord, in index: CacheIndex) throws
+        -> CacheEntry
+    {
+        try index.keepFreeSpace(adding: 0)
+        try index.remove(key)
+        try index.trim(addingBytes: record.length, exports: key.kind == .export ? 1 : 0)
+        try index.add(key, record: record, bytes: record.length)
+        let target = folder.file(of: key)
+        guard draft.withCString({ from in target.withCString { rename(from, $0) } }) == 0 else {
+            throw MediaError(writing: target, errno: errno)
+        }
+        let row = CacheIndex.Row(
+            key: key, label: record.label, bytes: record.length, created: record.created, used: record.created)
+        let entry = CacheEntry(row, in: folder)
+        index.events.append(.stored(entry))
+        return entry
+    }
+}

@@ -1,0 +1,111 @@
+public import FoundationEssentials
+import SystemSupport
+
+/// A folder of exports, placeholders and downloaded bytes, which any number of tasks and processes can share.
+///
+/// ```swift
+/// let cache = MediaCache()
+/// let story = try await cache.export(ExportSession(asset: asset, preset: .auto), id: "story/42")
+/// play(story.url)
+/// ```
+public struct MediaCache: Sendable {
+    /// What the cache may hold. It is applied whenever something is stored, and by `prune()`.
+    public struct Policy: Hashable, Sendable {
+        /// How long after it was made an entry is used. The default is 30 days.
+        public var maximumAge = MediaTime(value: 30 * 86400, timescale: 1)
+        /// The number of exports. The default is 100,000.
+        public var maximumEntries = 100_000
+        /// The bytes of all entries, partial downloads included. The default is 5 GB.
+        public var maximumBytes: Int64 = 5_000_000_000
+        /// The space that must stay free on the cache's disk. The default is 500 MB.
+        public var minimumFreeBytes: Int64 = 500_000_000
+
+        /// The default policy.
+        public init() {}
+    }
+
+    /// Something that this process did with the cache, for a metrics system.
+    public enum Event: Sendable {
+        /// The part of the policy that removed an entry.
+        public enum EvictionReason: String, Sendable {
+            case expired, tooManyEntries, tooManyBytes, lowDiskSpace
+        }
+
+        /// An export or placeholder was found, which saved its `bytes`.
+        case hit(CacheEntry)
+        /// An export or placeholder was not found, and is about to be made.
+        case miss
+        /// An export or placeholder was made and stored.
+        case stored(CacheEntry)
+        /// An entry was removed to keep to the policy.
+        case evicted(CacheEntry, reason: EvictionReason)
+        /// Bytes of a remote file were read from the cache and not fetched.
+        case downloadSpared(bytes: Int64)
+        /// The index was damaged, and was made anew from the entries.
+        case indexRebuilt
+    }
+
+    /// What the cache may hold.
+    public var policy: Policy
+    /// Called for each event, on any thread, with no index lock held.
+    public var onEvent: (@Sendable (Event) -> Void)?
+    let folder: CacheFolder
+
+    /// Creates a cache. The disk is not touched until it is used.
+    /// - Parameters:
+    ///   - directory: By default `MEDIATOOL_CACHE_DIR`, else `mediatool` in `XDG_CACHE_HOME` or `~/.cache`.
+    ///   - policy: What the cache may hold.
+    ///   - onEvent: Called for each hit, miss and eviction.
+    public init(directory: URL? = nil, policy: Policy = Policy(), onEvent: (@Sendable (Event) -> Void)? = nil) {
+        let root = directory.map { FilePath($0) } ?? Self.defaultRoot
+        // Paths are handed to other programs, whose working folder may differ.
+        folder = CacheFolder(root: root.isAbsolute ? root : FilePath.workingFolder.appending(root))
+        (self.policy, self.onEvent) = (policy, onEvent)
+    }
+
+    /// The cache's folder.
+    public var directory: URL { folder.root.url }
+
+    private static var defaultRoot: FilePath {
+        if let chosen = environmentVariable("MEDIATOOL_CACHE_DIR") { return FilePath(chosen) }
+        if let base = environmentVariable("XDG_CACHE_HOME"), base.hasPrefix("/") {
+            return FilePath(base + "/mediatool")
+        }
+        return FilePath(environmentVariable("HOME") ?? URL.homeDirectory.path).appending(".cache/mediatool")
+    }
+}
+
+/// One thing in a cache, as it was when it was looked at.
+public struct CacheEntry: Hashable, Sendable {
+    /// What an entry holds.
+    public enum Kind: String, Sendable, CaseIterable {
+        /// An MP4 file.
+        case export
+        /// A blurred picture and its hashes.
+        case placeholder
+        /// The fetched parts of a remote file, in the cache's own format.
+        case download
+    }
+
+    /// A hash that names this entry alone. It can be passed wherever an id is looked up.
+    public let key: String
+    /// What the entry holds.
+    public let kind: Kind
+    /// The id, or else the input's name, without anything that could be a signature.
+    public let label: String
+    /// The entry's file.
+    public var url: URL { path.url }
+    /// The bytes that it holds.
+    public let bytes: Int64
+    /// When it was made.
+    public let created: Date
+    /// When it was last found.
+    public let lastUsed: Date
+    package let path: FilePath
+
+    init(_ row: CacheIndex.Row, in folder: CacheFolder) {
+        (key, kind, label, bytes, path) = (row.key.digest, row.key.kind, row.label, row.bytes, folder.file(of: row.key))
+        created = Date(timeIntervalSince1970: Double(row.created) / 1e6)
+        lastUsed = Date(timeIntervalSince1970: Double(row.used) / 1e6)
+    }
+}

@@ -1,0 +1,58 @@
+import FFmpegCore
+
+/// What tells one version of a remote file from the next. It is stored with the file's bytes, so it holds no URL.
+struct RemoteVersion: Hashable, Sendable, Codable {
+    let entityTag: String?
+    let lastModified: String?
+    /// A hash of the path that redirects led to: a tag means nothing for any other file.
+    let place: String
+    let isServedAsPlaylist: Bool
+    var length: Int64
+    var acceptsRanges: Bool
+
+    init(_ transfer: HTTPTransfer) {
+        let response = transfer.response
+        // These are sent back in headers, so only plain text will do.
+        let plain = { (name: String) in response[name].flatMap { $0 == $0.printable ? $0 : nil } }
+        (entityTag, lastModified) = (plain("etag"), plain("last-modified"))
+        place = SHA256.hexDigest(of: [transfer.address.path])
+        isServedAsPlaylist = response["content-type"]?.lowercased().contains("mpegurl") == true
+        (length, acceptsRanges) = (response.fileLength ?? 0, response.isPartial)
+    }
+
+    /// A weak tag allows the bytes to differ.
+    private var hasStrongTag: Bool { entityTag?.hasPrefix("W/") == false }
+
+    /// The same for the same bytes; nil if the server gives no way to tell.
+    var identifier: String? {
+        guard hasStrongTag || lastModified != nil else { return nil }
+        return SHA256.hexDigest(of: [entityTag ?? "", hasStrongTag ? "" : lastModified ?? "", place, "\(length)"])
+    }
+
+    /// Headers that make the server answer 304, and send nothing, if this is still its version.
+    var conditions: [String] {
+        if let entityTag { return ["If-None-Match: \(entityTag)"] }
+        // Most servers also say 304 of an older file put in its place, so we compare dates ourselves where one
+        // byte can be asked for.
+        return acceptsRanges ? [] : lastModified.map { ["If-Modified-Since: \($0)"] } ?? []
+    }
+
+    /// Whether an answer vouches for this version.
+    func isConfirmed(by transfer: HTTPTransfer) -> Bool {
+        var other = RemoteVersion(transfer)
+        if transfer.response.status == 304 { return place == other.place && !isContradicted(by: transfer) }
+        other.length = transfer.response.fileLength ?? length
+        return identifier != nil && identifier == other.identifier
+    }
+
+    /// Whether an answer shows another version. Servers leave some validators out of partial answers.
+    func isContradicted(by transfer: HTTPTransfer) -> Bool {
+        let other = RemoteVersion(transfer)
+        if (transfer.response.fileLength ?? length) != length { return true }
+        if let entityTag, let tag = other.entityTag {
+            if tag.trimmingPrefix("W/") != entityTag.trimmingPrefix("W/") { return true }
+            if hasStrongTag { return false }
+        }
+        return lastModified != nil && other.lastModified != nil && lastModified != other.lastModified
+    }
+}

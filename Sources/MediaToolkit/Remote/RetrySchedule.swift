@@ -1,0 +1,48 @@
+import Glibc
+import SystemSupport
+
+/// A failure that another attempt may not meet.
+struct TransientFailure: Error {
+    /// Finishes the sentence "Cannot fetch the file: ...".
+    let cause: String
+    let retryAfter: Double?
+
+    init(_ cause: String, retryAfter: Double? = nil) { (self.cause, self.retryAfter) = (cause, retryAfter) }
+}
+
+/// Counts the failures in a row and waits between them, twice as long each time.
+struct RetrySchedule {
+    /// A server that asks for more seconds than this is not waited for.
+    private static let longestWait = 30.0
+    let name: String
+    let maximumRetries: Int
+    var failures = 0
+
+    /// Returns when it is time for the next attempt, or throws `network` if there is to be none.
+    mutating func wait(after failure: TransientFailure, interrupt: Interrupt) throws(MediaError) {
+        failures += 1
+        if let asked = failure.retryAfter, asked > Self.longestWait {
+            let wait = asked.decimalText(places: 0)
+            throw MediaError(.network, "Cannot fetch \(name): \(failure.cause). Try again in \(wait) s, as it asks.")
+        }
+        guard failures <= maximumRetries else {
+            let attempts = failures > 1 ? " (\(failures) attempts)" : ""
+            throw MediaError(
+                .network, "Cannot fetch \(name): \(failure.cause)\(attempts). Check the URL, or try again later.")
+        }
+        // The jitter keeps the many clients of one failed server from returning together.
+        let backoff = 0.2 * Double(1 << min(failures - 1, 6)) * .random(in: 0.75...1.25)
+        try interrupt.sleep(for: .seconds(max(backoff, failure.retryAfter ?? 0)))
+    }
+}
+
+extension Interrupt {
+    /// Blocks for this long, unless the interrupt is raised first.
+    func sleep(for duration: Duration) throws(MediaError) {
+        let end = ContinuousClock.now + duration
+        while case let left = end - .now, left > .zero {
+            try check()
+            usleep(useconds_t(min(left, .milliseconds(20)) / .microseconds(1)))
+        }
+    }
+}
