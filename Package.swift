@@ -36,6 +36,7 @@ let package = Package(
         .target(name: "MediaToolCLI", dependencies: ["FFmpegCore", "MediaToolkit", "SystemSupport"]),
         .executableTarget(name: "mediatool", dependencies: ["MediaToolCLI"]),
         .executableTarget(name: "BlurBenchmark", dependencies: ["MediaPrimitives"], path: "Benchmarks/BlurBenchmark"),
+        .executableTarget(name: "scrub-benchmark", dependencies: ["MediaToolkit"], path: "Benchmarks/Scrubbing"),
 
         .target(name: "TestSupport", dependencies: ["MediaPrimitives"], path: "Tests/TestSupport"),
         .testTarget(name: "MediaPrimitivesTests", dependencies: ["MediaPrimitives", "TestSupport"]),
