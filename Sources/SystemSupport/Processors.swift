@@ -24,7 +24,7 @@ package let usableCoreCount: Int = {
 }()
 
 /// The kernel's files claim to be empty, so they are read without asking for a length.
-private func kernelText(_ path: String) -> String {
+func kernelText(_ path: String) -> String {
     guard let file = try? FileDescriptor(opening: FilePath(path), flags: O_RDONLY) else { return "" }
     return String(unsafeUninitializedCapacity: 8192) { buffer in
         (try? file.read(into: UnsafeMutableRawBufferPointer(buffer), at: 0)) ?? 0

@@ -61,7 +61,7 @@ public struct Manifest: Hashable, Sendable {
     private static let version = 1
 
     /// Creates a manifest, putting the items in order.
-    public init(items: [Item]) { self.items = items.sorted(by: Item.precedes) }
+    public init(items: [Item]) { self.items = items.sorted { Item.precedes(($0.source, $0.id), ($1.source, $1.id)) } }
 
     /// Reads the manifest of an output folder.
     /// - Throws: `notFound` if there is none, and `damagedInput` if it is broken or from a newer mediatool.
@@ -80,8 +80,12 @@ public struct Manifest: Hashable, Sendable {
 
     /// Writes the manifest into a folder, whole or not at all.
     public func write(toFolder folder: URL) throws(MediaError) {
-        try StoredDocument.write(
-            ["version": Self.version], items: items, to: FilePath(folder).appending(Self.fileName))
+        try Self.write(count: items.count, to: FilePath(folder)) { items[$0].json }
+    }
+
+    /// For items that are in order already.
+    static func write(count: Int, to folder: FilePath, _ item: (Int) throws(MediaError) -> JSON) throws(MediaError) {
+        try StoredDocument.write(["version": version], count: count, to: folder.appending(fileName), item)
     }
 }
 
@@ -96,7 +100,7 @@ extension Manifest.Item: JSONConvertible {
     }
 
     /// By bytes, so that the order does not hang on a version of Unicode.
-    static func precedes(_ left: Self, _ right: Self) -> Bool {
+    static func precedes(_ left: (source: String, id: String), _ right: (source: String, id: String)) -> Bool {
         left.source.utf8.elementsEqual(right.source.utf8)
             ? left.id.utf8.lexicographicallyPrecedes(right.id.utf8)
             : left.source.utf8.lexicographicallyPrecedes(right.source.utf8)

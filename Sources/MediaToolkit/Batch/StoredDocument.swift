@@ -10,19 +10,24 @@ enum StoredDocument {
         let data = Data(try path.contents(limit: 2 << 30))
         let damage = MediaError(.damagedInput, "\(path) is damaged, or was not written by mediatool. \(remedy)")
         guard let header = try? JSONDecoder().decode(Header.self, from: data), header.version > 0 else { throw damage }
-        guard header.version <= version else { throw MediaError(newerFormat: header.version, of: path) }
+        guard header.version <= version else {
+            throw MediaError(
+                .damagedInput, "\(path) has format version \(header.version), from a newer mediatool. Upgrade this one."
+            )
+        }
         guard let content = try? JSONDecoder().decode(Content.self, from: data) else { throw damage }
         return content
     }
 
     /// Writes the header's members and then `items`, one a line, without holding the whole text.
-    static func write(_ header: JSON, items: some Sequence<some JSONConvertible>, to path: FilePath) throws(MediaError)
+    static func write(_ header: JSON, count: Int, to path: FilePath, _ item: (Int) throws(MediaError) -> JSON)
+        throws(MediaError)
     {
         let file = try OutputFile(path: path)
         var pending = Array(header.line.dropLast().utf8) + Array(#", "items": ["#.utf8)
         var (written, separator) = (Int64(0), "\n  ")
-        for item in items {
-            pending += (separator + item.json.line).utf8
+        for place in 0..<count {
+            pending += (separator + (try item(place)).line).utf8
             separator = ",\n  "
             guard pending.count >= 1 << 16 else { continue }
             try file.write(pending, at: written)
@@ -31,12 +36,6 @@ enum StoredDocument {
         }
         try file.write(pending + "\n]}\n".utf8, at: written)
         try file.commit()
-    }
-}
-
-extension MediaError {
-    init(newerFormat version: Int, of path: FilePath) {
-        self.init(.damagedInput, "\(path) has format version \(version), from a newer mediatool. Upgrade this one.")
     }
 }
 

@@ -12,7 +12,7 @@ final class StoryboardBuilder {
     private let folder: FilePath
     private let file: MediaFile
     private let spool: OutputFile
-    private var spooled: [Int: Range<Int64>] = [:]
+    private var spooled: [Range<Int64>] = []
     private var spoolEnd: Int64 = 0
     private var bif: BIFFile?
     private var sheet: RasterImage?
@@ -48,8 +48,8 @@ final class StoryboardBuilder {
         if sheets.count == 1 {
             try spool.commit()
         } else {
-            for (number, path) in sheets.enumerated() {
-                try OutputFile.write(try spooledSheet(number), to: path, sparing: file.source.identity)
+            for (range, path) in zip(spooled, sheets) {
+                try OutputFile.write(spool.readBack(range), to: path, sparing: file.source.identity)
             }
         }
         try bif?.commit()
@@ -75,18 +75,8 @@ final class StoryboardBuilder {
         }
         let bytes = Array(try image.encoded(as: layout.settings.format, quality: layout.settings.quality))
         try spool.write(bytes, at: spoolEnd)
-        spooled[number] = spoolEnd..<spoolEnd + Int64(bytes.count)
+        spooled.append(spoolEnd..<spoolEnd + Int64(bytes.count))
         spoolEnd += Int64(bytes.count)
-    }
-
-    private func spooledSheet(_ number: Int) throws -> [UInt8] {
-        let range = spooled[number] ?? 0..<0
-        var bytes = [UInt8](repeating: 0, count: range.count)
-        let count = bytes.withUnsafeMutableBytes { try? spool.descriptor.read(into: $0, at: range.lowerBound) }
-        guard count == bytes.count else {
-            throw MediaError(.cannotWrite, "What was written to \(folder) cannot be read back. Check the disk.")
-        }
-        return bytes
     }
 
     /// The sheets that the folder's present cues name. Nothing else there is ours to remove.

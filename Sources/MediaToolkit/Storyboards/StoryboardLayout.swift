@@ -16,16 +16,15 @@ struct StoryboardLayout: Sendable {
     let tileSize: PixelSize
 
     private static let millisecond = MediaTime(value: 1, timescale: 1000)
+    /// A last cue of no more than this would be written as ending when it starts.
+    private static let sliver = MediaTime(value: 999, timescale: 1_000_000)
 
     init(of file: MediaFile, settings: StoryboardWriter.Settings, interrupt: Interrupt) throws {
         self.settings = settings
         duration = try file.duration(interrupt)
         tileSize = try file.shownSize(interrupt).fitting(settings.maximumSize)
-        // A last cue of under a millisecond would be written as ending when it starts.
-        let span = duration - Self.millisecond.scaled(by: 999, over: 1000)
-        let seconds = span.count(of: MediaTime(value: 100, timescale: 1), rounding: .up)
-        interval = settings.interval ?? MediaTime(value: max(1, seconds), timescale: 1)
-        count = max(1, Int(span.count(of: interval, rounding: .up)))
+        interval = settings.interval ?? Self.defaultInterval(for: duration)
+        count = max(1, Int((duration - Self.sliver).count(of: interval, rounding: .up)))
         try file.limits.check(timeCount: count)
 
         let largest = sheetSize(0)
@@ -33,6 +32,12 @@ struct StoryboardLayout: Sendable {
             throw MediaError(
                 .usage, "The storyboard of \(file.name) would have \(largest) sheets. Use a smaller grid or tile size.")
         }
+    }
+
+    /// The fewest whole seconds that keep the tiles to 100.
+    static func defaultInterval(for duration: MediaTime) -> MediaTime {
+        let seconds = (duration - sliver).count(of: MediaTime(value: 100, timescale: 1), rounding: .up)
+        return MediaTime(value: max(1, seconds), timescale: 1)
     }
 
     var times: [MediaTime] { (0..<count).map { interval * $0 } }

@@ -1,0 +1,137 @@
+import Glibc
+import MediaToolkit
+import SystemSupport
+
+private let output = Option.output("DIR", help: "The folder for the outputs and manifest.json.")
+private let list = Option(
+    "list", value: "FILE", isRepeatable: true, help: "More inputs, as lines, CSV or JSON; - reads standard input.")
+private let recipe = Option(
+    "recipe", value: "FILE", help: "The outputs and their options (default: poster, placeholder, storyboard, video).")
+private let jobs = Option("jobs", short: "j", value: "N", help: "Items to work on at once (default: one a thread).")
+private let maxMemory = Option(
+    "max-memory", value: "SIZE", help: "Memory for all items, by estimate (default: 3/4 of what is free).")
+private let itemTimeout = Option(
+    "item-timeout", value: "D", help: "Fail an item after this long (default: after 10m without progress).")
+private let shard = Option("shard", value: "I/N", help: "Do only part I of N, from 1; 'merge' joins the parts.")
+private let dryRun = Option("dry-run", help: "List what would be made, and write nothing.")
+private let junit = Option("junit", value: "FILE", help: "Also write the outcome of each item as JUnit XML.")
+
+extension Command {
+    static let batch = Command(
+        name: "batch", usage: "INPUT... -o DIR", summary: "Prepare files, folders and URLs, redoing only what changed.",
+        operandCount: 0...Int.max,
+        options: [output, list, recipe, jobs, .threads, maxMemory, itemTimeout, shard, dryRun, junit] + Option.input,
+        examples: [
+            "batch uploads -o public/media", "batch --list videos.csv --recipe recipe.json -o out --junit report.xml",
+            "batch uploads -o out --shard 2/8",
+        ]
+    ) { invocation in
+        let batch = try makeBatch(invocation)
+        let junitFile = try invocation.path(junit).map { try OutputFile(path: $0) }
+        let (bar, start) = (ProgressBar("Batch", for: invocation), ContinuousClock.now)
+        let logsLines = !Console.isTerminal && !invocation.has(.quiet) && !batch.isDryRun
+        let report = try await batch.run { progress in
+            bar.update(progress.share)
+            if logsLines, let line = progress.logLine { Console.note(line + "\n") }
+        }
+        try junitFile?.write(Array(report.junitXML.utf8), at: 0)
+        try junitFile?.commit()
+        return reply(for: report, of: batch, elapsed: start.duration(to: .now))
+    }
+
+    static let batchWorker = Command(
+        name: BatchWorker.command, usage: "", summary: "Do the items that a batch sends.", operandCount: 0...0,
+        isHidden: true
+    ) { invocation in
+        guard let socket = try? FileDescriptor(owning: ChildProcess.channelDescriptor), socket.status.kind == .pipe
+        else { throw invocation.usageError("Only 'mediatool batch' runs this command.") }
+        @Sendable func end() -> Never {
+            OutputFile.removeUnfinished()
+            _exit(0)
+        }
+        // Even a decoder that is stuck cannot outlive the batch.
+        _ = try? await runBlocking { BatchWorker.serve(Channel(socket: socket), interrupt: $0) { end() } }
+        end()
+    }
+}
+
+private func makeBatch(_ invocation: Invocation) throws -> Batch {
+    let folder = try invocation.requiredPath(output)
+    guard !invocation.operands.isEmpty || invocation.has(list) else {
+        throw invocation.usageError("An INPUT, or --list FILE, is needed.")
+    }
+    var batch = Batch(inputs: try invocation.operands.map { Batch.Input(try $0.inputURL) }, folder: folder.url)
+    batch.shard = try invocation.value(shard, expected: "a part and the number of parts, like 1/8 up to 8/8") {
+        Batch.Shard($0)
+    }
+    (batch.jobCount, batch.threadCount) = (try invocation.integer(jobs, in: 1...1024), try invocation.threads)
+    (batch.memoryLimit, batch.itemTimeout) = (try invocation.quantity(maxMemory), try invocation.span(itemTimeout))
+    (batch.assetOptions, batch.isDryRun) = (try invocation.assetOptions(), invocation.has(dryRun))
+    if let path = invocation.path(recipe) { batch.recipe = try Batch.Recipe(contentsOf: path.url) }
+    // A mistyped folder must not replace a good manifest with one failed item.
+    let isMissing = { (word: Word) in try word.text != "-" && word.inputURL.isFileURL && word.status == nil }
+    if !invocation.has(list), try invocation.operands.allSatisfy(isMissing) {
+        throw MediaError(reading: invocation.operands[0].description, errno: ENOENT)
+    }
+    for file in invocation.words(list) {
+        let (path, name) = file.text == "-" ? (LocalSource.standardInput, "Standard input") : (file, file.description)
+        batch.inputs += try Batch.Input.list(from: path.contents(), name: name)
+    }
+    let tool = FilePath("/proc/self/exe")
+    batch.workerExecutable = (tool.resolved ?? tool).url
+    if !invocation.has(.quiet) { batch.willWait = { Console.warn("Waiting for another batch in \(folder) to end.") } }
+    return batch
+}
+
+private func reply(for report: Batch.Report, of batch: Batch, elapsed: Duration) -> Reply {
+    let folder = FilePath(batch.folder)
+    let manifest = batch.shard == nil && !batch.isDryRun ? folder.appending("manifest.json").text : nil
+    let failures = report.outcomes.filter { $0.error != nil }
+    var json: JSON = [
+        "done": batch.isDryRun ? 0 : report.doneCount, "skipped": report.skippedCount, "failed": failures.count,
+        "manifest": manifest,
+        "failures": failures.map { ["id": $0.id, "source": $0.source, "error": $0.error] as JSON },
+    ]
+    let counts = "\(report.skippedCount) up to date, \(failures.count) failed"
+    var lines: [String]
+    if batch.isDryRun {
+        let pending = report.outcomes.filter { !$0.outputs.isEmpty }
+        let items = pending.map { ["id": $0.id, "source": $0.source, "outputs": $0.outputs.map(\.rawValue)] as JSON }
+        json = json.merging(["pending": items])
+        lines = pending.map { "\($0.source.printable): \($0.outputList)" } + ["\(pending.count) to do, \(counts)"]
+    } else {
+        lines = ["\(report.doneCount) done, \(counts) in \(elapsed.text)"]
+        if let shard = batch.shard { lines.append("Shard \(shard) has ended. After the last, run 'mediatool merge'.") }
+        if let manifest { lines.append(manifest.printable) }
+    }
+    var warnings = report.outcomes.flatMap(\.warnings)
+    if report.ignoredFileCount > 0 {
+        lines.insert("Passed over \(report.ignoredFileCount.counting("file")) with no video extension.", at: 0)
+    }
+    if report.outcomes.isEmpty, batch.shard == nil { warnings.append("No videos were found among the inputs.") }
+    var errors = failures.prefix(20).compactMap(\.error)
+    if failures.count > errors.count {
+        errors.append(
+            MediaError(errors[0].code, "\(failures.count - errors.count) more failed; --json lists them all."))
+    }
+    return Reply(
+        json: json, text: lines.joined(separator: "\n"), warnings: warnings, errors: errors,
+        exitCode: failures.isEmpty ? 0 : 1)
+}
+
+extension Batch.Progress {
+    /// For a log. Items that were up to date would only bury the news.
+    fileprivate var logLine: String? {
+        guard let outcome, !outcome.isSkipped else { return nil }
+        let news = outcome.error.map { "failed (\($0.code.rawValue))" } ?? outcome.outputList
+        return "[\(finishedCount)/\(totalCount)] \(outcome.source.printable): \(news) in \(outcome.elapsed.text)"
+    }
+}
+
+extension Batch.Outcome {
+    fileprivate var outputList: String { outputs.map(\.rawValue).joined(separator: ", ") }
+}
+
+extension Duration {
+    fileprivate var text: String { "\((self / .seconds(1)).decimalText(places: 2)) s" }
+}

@@ -1,0 +1,16 @@
+import MediaToolkit
+import SystemSupport
+
+extension Command {
+    static let merge = Command(
+        name: "merge", usage: "DIR", summary: "Join the shards of a batch into its manifest.", examples: ["merge out"]
+    ) { invocation in
+        let folder = invocation.operands[0]
+        let items = try await Batch.merge(in: folder.url).items
+        let (path, failed) = (folder.appending(Manifest.fileName), items.count { $0.status == .failed })
+        return Reply(
+            json: ["manifest": path.text, "items": items.count, "failed": failed],
+            text: "\(items.count.counting("item")), \(failed) failed\n\(path.text.printable)",
+            warnings: failed > 0 ? ["\(failed.counting("item")) failed; \(path) says why."] : [])
+    }
+}

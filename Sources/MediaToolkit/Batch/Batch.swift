@@ -1,0 +1,120 @@
+public import FoundationEssentials
+import SystemSupport
+
+/// Makes all that an app needs of many videos, and on later runs redoes only what changed.
+///
+/// ```swift
+/// var batch = Batch(inputs: [Batch.Input(uploads)], folder: output)
+/// batch.workerExecutable = URL(filePath: "/usr/local/bin/mediatool")
+/// let report = try await batch.run()
+/// let manifest = try Manifest(folder: output)
+/// ```
+public struct Batch: Sendable {
+    /// How one item ended.
+    public struct Outcome: Sendable {
+        /// The item's name in the manifest.
+        public let id: String
+        /// Its path, or its URL without query and credentials.
+        public let source: String
+        /// What was made, or in a dry run would be. Empty if the item was up to date or failed.
+        public let outputs: [Output]
+        /// Why the item failed.
+        public let error: MediaError?
+        /// Flaws that did not stop it.
+        public let warnings: [String]
+        /// How long it took.
+        public let elapsed: Duration
+
+        /// Whether there was nothing to do.
+        public var isSkipped: Bool { error == nil && outputs.isEmpty }
+    }
+
+    /// How far a run has come.
+    public struct Progress: Sendable {
+        /// The items that have ended.
+        public let finishedCount: Int
+        /// All items of this run.
+        public let totalCount: Int
+        /// The share that is done, from 0 to 1, with the items that are under way.
+        public let share: Double
+        /// The item that has just ended, if that is the news.
+        public let outcome: Outcome?
+    }
+
+    /// What a run did.
+    public struct Report: Sendable {
+        /// One for each item, in the manifest's order.
+        public let outcomes: [Outcome]
+        /// The files in folders that were passed over because they are not named like videos.
+        public let ignoredFileCount: Int
+
+        /// The items for which something was made, or in a dry run would be.
+        public var doneCount: Int { outcomes.count - skippedCount - failedCount }
+        /// The items that were up to date.
+        public var skippedCount: Int { outcomes.count(where: \.isSkipped) }
+        /// The items that failed.
+        public var failedCount: Int { outcomes.count { $0.error != nil } }
+    }
+
+    /// The files, folders and URLs to work on.
+    public var inputs: [Input]
+    /// Where the outputs and `manifest.json` go.
+    public var folder: URL
+    /// The outputs and their options.
+    public var recipe: Recipe
+    /// How the inputs are read.
+    public var assetOptions = MediaAsset.Options()
+    /// The part of the items to do. The manifest is then left to ``merge(in:)``. By default all are done.
+    public var shard: Shard?
+    /// How many items are worked on at once. The default, nil, is the number of threads.
+    public var jobCount: Int?
+    /// The threads that all items share. The default, nil, is the cores that the process may use, or one for each job.
+    public var threadCount: Int?
+    /// The bytes of memory that all items share, by estimate. The default, nil, is three quarters of what is free.
+    public var memoryLimit: Int64?
+    /// How long one item may take. By default it may take any time, but not ten minutes without progress.
+    public var itemTimeout: MediaTime?
+    /// A `mediatool` of this version to run the items in, so that a crash or a hang in a decoder fails only its own
+    /// item. By default they run on threads of this process.
+    public var workerExecutable: URL?
+    /// Whether to find out what would be made, and write nothing.
+    public var isDryRun = false
+    /// Called if the run has to wait for another one in the same folder.
+    package var willWait: @Sendable () -> Void = {}
+
+    /// Creates a batch. Nothing is read until it runs.
+    public init(inputs: [Input], folder: URL, recipe: Recipe = .standard) {
+        (self.inputs, self.folder, self.recipe) = (inputs, folder, recipe)
+    }
+
+    /// Brings the folder up to date and writes its manifest. An item that fails does not stop the others.
+    /// - Parameter progress: Called for one event at a time, on no particular thread.
+    /// - Returns: The outcome of each item.
+    /// - Throws: What stops the whole run, such as a folder that cannot be written. Finished work is kept.
+    public func run(progress: @escaping @Sendable (Progress) -> Void = { _ in }) async throws(MediaError) -> Report {
+        try await runBlocking { interrupt in
+            let folder = FilePath(folder)
+            let plan = try BatchPlan(inputs: inputs, output: folder, interrupt: interrupt)
+            let entries = plan.entries.filter { shard?.contains(id: $0.id) != false }
+            func perform(_ lines: ManifestSpool?) throws -> Report {
+                let run = BatchRun(self, entries: entries, lines: lines, interrupt: interrupt, progress: progress)
+                return Report(outcomes: try run.perform(), ignoredFileCount: plan.ignoredCount)
+            }
+            guard !isDryRun else { return try perform(nil) }
+
+            try folder.makeFolders()
+            let lock = try folder.lockFolder(isShared: shard != nil, interrupt: interrupt, willWait: willWait)
+            defer { withExtendedLifetime(lock) {} }
+            let lines = try ManifestSpool(folder: folder, count: entries.count)
+            ShardFile.removeOutdated(in: folder, before: shard)
+            let report = try perform(lines)
+            if let shard {
+                try ShardFile.write(
+                    shard, batch: plan.digest(with: recipe), count: entries.count, in: folder, lines.line)
+            } else {
+                try Manifest.write(count: entries.count, to: folder, lines.line)
+            }
+            return report
+        }
+    }
+}

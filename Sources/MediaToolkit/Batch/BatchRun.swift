@@ -1,0 +1,121 @@
+import FFmpegCore
+import SystemSupport
+
+/// Hands the items to workers until none is left.
+final class BatchRun: Sendable {
+    private struct State {
+        var unstarted: ArraySlice<Int>
+        var outcomes: [Batch.Outcome?]
+        var finishedCount = 0
+        /// Of the items under way.
+        var shares: [Int: Double] = [:]
+        var workers: Int
+        var failure: MediaError?
+    }
+
+    private let batch: Batch
+    private let entries: [BatchPlan.Entry]
+    private let lines: ManifestSpool?
+    private let interrupt: Interrupt
+    private let progress: @Sendable (Batch.Progress) -> Void
+    private let budget: ResourceBudget
+    private let state: Monitor<State>
+
+    init(
+        _ batch: Batch, entries: [BatchPlan.Entry], lines: ManifestSpool?, interrupt: Interrupt,
+        progress: @escaping @Sendable (Batch.Progress) -> Void
+    ) {
+        (self.batch, self.entries, self.lines, self.progress) = (batch, entries, lines, progress)
+        self.interrupt = Interrupt(parent: interrupt)
+        let threads = max(1, batch.threadCount ?? max(usableCoreCount, batch.jobCount ?? 1))
+        let bytes = batch.memoryLimit ?? usableMemory() / 4 * 3
+        let workers = min(max(1, batch.jobCount ?? min(threads, Int(bytes >> 27))), entries.count)
+        budget = ResourceBudget(threads: threads, bytes: bytes, workers: workers)
+        // Ending on the small files keeps every worker busy to the last.
+        let order = entries.indices.sorted { entries[$0].size > entries[$1].size }
+        state = Monitor(State(unstarted: order[...], outcomes: entries.map { _ in nil }, workers: workers))
+    }
+
+    /// Blocks. When this returns or throws, every worker has been stopped.
+    func perform() throws -> [Batch.Outcome] {
+        for _ in 0..<state.update({ $0.workers }) { startThread { self.work() } }
+        let ended = try state.wait(Interrupt()) { $0.workers == 0 ? $0 : nil }
+        if let failure = ended.failure { throw failure }
+        try interrupt.check()
+        return ended.outcomes.compactMap(\.self)
+    }
+
+    private func work() {
+        let setup = WorkerSetup(
+            folder: FilePath(batch.folder).percentEncoded, recipe: batch.recipe.text,
+            assetOptions: SentAssetOptions(batch.assetOptions), isDryRun: batch.isDryRun,
+            isVerbose: FFmpegLog.isVerbose)
+        let worker = WorkerHandle(
+            program: batch.workerExecutable.map { FilePath($0) }, setup: setup, recipeDigest: batch.recipe.digest,
+            budget: budget, interrupt: interrupt)
+        do {
+            while !interrupt.isRaised, let place = state.update({ $0.unstarted.popFirst() }) {
+                try perform(place, on: worker)
+            }
+        } catch {
+            state.update { $0.failure = $0.failure ?? MediaError(error) }
+            interrupt.raise()
+        }
+        budget.retireWorker()
+        worker.stop()
+        state.update { $0.workers -= 1 }
+    }
+
+    private func perform(_ place: Int, on worker: WorkerHandle) throws {
+        let (entry, start) = (entries[place], ContinuousClock.now)
+        let order = WorkOrder(id: entry.id, source: entry.source, address: entry.location.address)
+        let result = try worker.perform(order, timeout: batch.itemTimeout) { share in
+            state.update {
+                $0.shares[place] = share
+                report($0, outcome: nil)
+            }
+        }
+        try lines?.add(result.item, at: place)
+        let outcome = Batch.Outcome(
+            id: entry.id, source: entry.source, outputs: result.outputs, error: result.item.error,
+            warnings: result.warnings, elapsed: start.duration(to: .now))
+        state.update {
+            ($0.outcomes[place], $0.shares[place]) = (outcome, nil)
+            $0.finishedCount += 1
+            report($0, outcome: outcome)
+        }
+    }
+
+    private func report(_ state: State, outcome: Batch.Outcome?) {
+        let share = state.shares.values.reduce(Double(state.finishedCount), +) / Double(entries.count)
+        progress(
+            Batch.Progress(
+                finishedCount: state.finishedCount, totalCount: entries.count, share: share, outcome: outcome))
+    }
+}
+
+/// Keeps finished items on disk until the manifest is written, so that memory does not grow with them.
+final class ManifestSpool: Sendable {
+    private let state: Monitor<(file: OutputFile, end: Int64, places: [Range<Int64>])>
+
+    /// Also shows, before any work is done, that the folder can be written.
+    init(folder: FilePath, count: Int) throws {
+        let file = try OutputFile(path: folder.appending(Manifest.fileName))
+        state = Monitor((file, 0, Array(repeating: 0..<0, count: count)))
+    }
+
+    func add(_ item: Manifest.Item, at place: Int) throws {
+        let line = Array(item.json.line.utf8)
+        try state.update { state in
+            state.places[place] = state.end..<state.end + Int64(line.count)
+            state.end += Int64(line.count)
+            return Result { try state.file.write(line, at: state.places[place].lowerBound) }
+        }.get()
+    }
+
+    /// The item's JSON.
+    func line(at place: Int) throws(MediaError) -> JSON {
+        let (file, range) = state.update { ($0.file, $0.places[place]) }
+        return .literal(String(decoding: try file.readBack(range), as: UTF8.self))
+    }
+}

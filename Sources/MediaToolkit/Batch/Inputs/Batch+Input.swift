@@ -1,0 +1,65 @@
+public import FoundationEssentials
+import SystemSupport
+
+extension Batch {
+    /// A file, a folder or an `http(s)` URL to work on.
+    public struct Input: Hashable, Sendable {
+        enum Location: Hashable, Sendable {
+            case path(FilePath)
+            case remote(URL)
+        }
+
+        /// The item's name in the manifest; for a folder, what the names of its items start with.
+        public let id: String?
+        let location: Location
+
+        /// Creates an input. Without an id, the item is named after its source.
+        public init(_ url: URL, id: String? = nil) {
+            self.init(url.scheme == nil || url.isFileURL ? .path(FilePath(url)) : .remote(url), id: id)
+        }
+
+        init(_ location: Location, id: String?) { (self.location, self.id) = (location, id) }
+
+        /// Where the media is.
+        public var url: URL {
+            switch location {
+            case .path(let path): path.url
+            case .remote(let url): url
+            }
+        }
+
+        /// Reads a list of inputs, as a script, a spreadsheet or an API gives it.
+        ///
+        /// The list is one path or URL a line, a table with a column of them and perhaps one of ids, or JSON.
+        /// - Parameters:
+        ///   - bytes: The content of the file, in UTF-8 or UTF-16.
+        ///   - name: What to call the file in an error.
+        /// - Returns: The inputs in the file's order. Relative paths start at the working folder.
+        /// - Throws: `usage`, naming the line that cannot be understood.
+        public static func list(from bytes: [UInt8], name: String) throws(MediaError) -> [Input] {
+            var list = InputList(name: name)
+            try list.read(bytes)
+            return list.inputs
+        }
+    }
+}
+
+extension FilePath {
+    /// The extensions that make a file in a folder a video.
+    private static let videoExtensions: Set = [
+        "264", "265", "3g2", "3gp", "asf", "avi", "divx", "dv", "f4v", "flv", "gif", "h264", "h265", "hevc", "ivf",
+        "m2t", "m2ts", "m2v", "m4v", "mk3d", "mkv", "mod", "mov", "mp4", "mpeg", "mpg", "mts", "mxf", "nut", "ogv",
+        "qt",
+        "rm", "rmvb", "ts", "vob", "webm", "wmv", "wtv", "y4m",
+    ]
+
+    var isNamedLikeVideo: Bool { Self.videoExtensions.contains(fileExtension) }
+
+    /// The same for `in/a`, `./in//a` and `in/a/`.
+    var tidied: FilePath {
+        components.filter { $0 != FilePath(".") }.reduce(FilePath(isAbsolute ? "/" : ".")) { $0.appending($1) }
+    }
+
+    /// Text that tells any two paths apart, even those that are not UTF-8.
+    var distinctText: String { String(validating: bytes, as: UTF8.self) ?? percentEncoded }
+}

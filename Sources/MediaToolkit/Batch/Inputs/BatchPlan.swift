@@ -1,0 +1,141 @@
+import FFmpegCore
+import FoundationEssentials
+import SystemSupport
+
+/// Every item of a batch, each with an id of its own, in the manifest's order. Equal inputs give an equal plan.
+struct BatchPlan: Sendable {
+    struct Entry: Sendable {
+        fileprivate(set) var id: String
+        let source: String
+        let location: Batch.Input.Location
+        /// For a local file, as a measure of work.
+        let size: Int64
+        fileprivate let hasOwnID: Bool
+    }
+
+    private(set) var entries: [Entry] = []
+    /// Files in folders that are not named like videos.
+    private(set) var ignoredCount = 0
+    private var seenFolders: Set<FileStatus.Identity> = []
+
+    init(inputs: [Batch.Input], output: FilePath, interrupt: Interrupt) throws {
+        for input in inputs {
+            switch input.location {
+            case .remote(let url):
+                let source = Self.source(of: url)
+                let id = input.id ?? String(source.drop { $0 != "/" }.dropFirst(2))
+                entries.append(
+                    Entry(id: id, source: source, location: input.location, size: 0, hasOwnID: input.id != nil))
+            case .path(let path) where path.status?.kind == .folder:
+                seenFolders = Set([output.status?.identity].compactMap(\.self))
+                try addFolder(path.tidied, id: input.id, interrupt: interrupt)
+            case .path(let path):
+                add(
+                    path.tidied, id: input.id ?? path.name.distinctText, isOwn: input.id != nil, size: path.status?.size
+                )
+            }
+        }
+        try settleIDs()
+        entries.sort { Manifest.Item.precedes(($0.source, $0.id), ($1.source, $1.id)) }
+    }
+
+    /// The same for all shards of one batch.
+    func digest(with recipe: Batch.Recipe) -> String {
+        var hash = SHA256()
+        for entry in entries { hash.update(Array(JSON.array([entry.id.json, entry.source.json]).line.utf8)) }
+        return SHA256.hexDigest(of: [hash.hexDigest, recipe.digest])
+    }
+
+    /// The folder of an item's outputs. Any id gives a short name that is safe in a URL and on any file system.
+    static func folderName(for id: String) -> String {
+        let words = id.lowercased().utf8.split { !(0x61...0x7A).contains($0) && !(0x30...0x39).contains($0) }
+        let slug = String(decoding: Array(words.joined(separator: "-".utf8)).suffix(48), as: UTF8.self)
+        return String("\(slug)-\(SHA256.hexDigest(of: [id]).prefix(20))".drop { $0 == "-" })
+    }
+
+    private mutating func add(_ path: FilePath, id: String, isOwn: Bool, size: Int64?) {
+        entries.append(
+            Entry(id: id, source: path.distinctText, location: .path(path), size: size ?? 0, hasOwnID: isOwn))
+    }
+
+    private mutating func addFolder(_ root: FilePath, id: String?, interrupt: Interrupt) throws {
+        // Links go last, so that a folder with two names is found under its real one.
+        var (folders, links) = ([FilePath("")], [FilePath]()[...])
+        while let relative = folders.popLast() ?? links.popFirst() {
+            try interrupt.check()
+            let folder = relative.bytes.isEmpty ? root : root.appending(relative)
+            guard let identity = folder.status?.identity, seenFolders.insert(identity).inserted || folder == root,
+                folder.appending(ItemState.fileName).status == nil
+            else { continue }
+            func itemID(_ path: FilePath) -> String { (id.map { $0 + "/" } ?? "") + path.distinctText }
+            guard let names = try? folder.listing() else {
+                // It fails as an item, where it cannot go unnoticed.
+                add(folder, id: itemID(relative.bytes.isEmpty ? root.name : relative), isOwn: false, size: nil)
+                continue
+            }
+            for name in names where name.bytes.first != UInt8(ascii: ".") {
+                let (path, inner) = (folder.appending(name), relative.appending(name))
+                let status = path.status
+                if status?.kind == .folder {
+                    if path.isSymbolicLink { links.append(inner) } else { folders.append(inner) }
+                } else if name.isNamedLikeVideo, status == nil || status?.kind == .regular {
+                    add(path, id: itemID(inner), isOwn: false, size: status?.size)
+                } else {
+                    ignoredCount += 1
+                }
+            }
+        }
+    }
+
+    /// Drops repeats, and lengthens made-up ids that clash. Ids compare as bytes, as the names of files do.
+    private mutating func settleIDs() throws {
+        struct Identity: Hashable {
+            let location: Batch.Input.Location
+            let id: FilePath?
+        }
+        var seen: Set<Identity> = []
+        entries.removeAll {
+            !seen.insert(Identity(location: $0.location, id: $0.hasOwnID ? FilePath($0.id) : nil)).inserted
+        }
+
+        let lengthenings: [(Entry) -> String] = [
+            { if case .path = $0.location { $0.source } else { $0.id } },
+            { "\($0.id)~\(SHA256.hexDigest(of: [$0.location.address]).prefix(12))" },
+        ]
+        for round in 0...lengthenings.count {
+            let counts = entries.reduce(into: [FilePath: Int]()) { $0[FilePath($1.id), default: 0] += 1 }
+            let clashes = entries.indices.filter { counts[FilePath(entries[$0].id)] != 1 }
+            guard let first = clashes.first else { return }
+            guard round < lengthenings.count else {
+                throw MediaError(
+                    .usage, "Several inputs have the id '\(entries[first].id.prefix(60).printable)'. Give each its own."
+                )
+            }
+            for place in clashes where !entries[place].hasOwnID {
+                entries[place].id = lengthenings[round](entries[place])
+            }
+        }
+    }
+
+    private static func source(of url: URL) -> String {
+        var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) ?? URLComponents()
+        (parts.user, parts.password, parts.query, parts.fragment) = (nil, nil, nil, nil)
+        // What follows a semicolon is often a session's secret.
+        return String(parts.string?.prefix { $0 != ";" } ?? "")
+    }
+}
+
+extension Batch.Input.Location {
+    /// The whole location as text, secrets and all. A path has its colons escaped, so it never reads as a URL.
+    var address: String {
+        switch self {
+        case .path(let path): path.percentEncoded
+        case .remote(let url): url.absoluteString
+        }
+    }
+
+    init(address: String) {
+        let url = address.contains(":") ? URL(string: address) : nil
+        self = url.map { .remote($0) } ?? .path(FilePath(percentEncoded: address))
+    }
+}

@@ -1,0 +1,148 @@
+import SystemSupport
+
+extension InputList {
+    private struct Row {
+        let line: Int
+        let cells: [String]
+
+        var filled: [String] { cells.filter { !$0.isEmpty } }
+        var isComment: Bool { cells.first.map { $0.hasPrefix("#") && FilePath($0).status == nil } == true }
+    }
+
+    private static let separators: [Character] = ["\t", ",", ";", "|"]
+
+    /// Takes a table under its headings, or else one source a line.
+    mutating func addRows(of text: String) throws(MediaError) {
+        let lines = text.split(omittingEmptySubsequences: false) { $0 == "\n" || $0 == "\r\n" || $0 == "\r" }
+        // Titles and notes may stand above the headings, but no source does.
+        let opening = lines.prefix(30).prefix { line in
+            line.hasPrefix("#") || !line.contains("://") && !Self.cells(of: line).contains { $0.looksLikeSource }
+        }
+        let headings = opening.enumerated().flatMap { place, line in
+            Self.separators.map { (place: place, separator: $0, cells: Self.cells(of: line, separator: $0)) }
+        }
+        .filter { heading in
+            heading.cells.contains { FieldName($0).sourceRank != nil }
+                && FilePath(lines[heading.place].trimmed).status == nil
+                && !(heading.cells.count == 1 && heading.cells[0].contains { "#/".contains($0) })
+        }
+        let widest = headings.map { $0.cells.count(where: { !$0.isEmpty }) }.max()
+        let fitting = headings.filter { $0.cells.count(where: { !$0.isEmpty }) == widest }
+        guard let heading = fitting.last(where: { $0.cells.count > 1 }) ?? fitting.last else {
+            return try addLines(lines, from: 0)
+        }
+        guard heading.cells.count > 1 else { return try addLines(lines, from: heading.place + 1) }
+        try addTable(
+            rows(of: lines, from: heading.place + 1, separator: heading.separator), headings: heading.cells,
+            separator: heading.separator)
+    }
+
+    private mutating func addTable(_ rows: [Row], headings: [String], separator: Character) throws(MediaError) {
+        let fields = headings.map(FieldName.init)
+        let rows = rows.filter { row in
+            // A row whose id starts with # is still a row.
+            !row.filled.isEmpty && row.cells != headings
+                && !(row.isComment && (row.filled.count == 1 || !row.cells.contains(where: \.looksLikeSource)))
+        }
+        // "source" can also say where an upload came from, so a column whose values look the part goes first.
+        let ranks = fields.enumerated().map { column, field in
+            let fits = rows.prefix(50).contains { $0.cells.dropFirst(column).first?.looksLikeSource == true }
+            return field.sourceRank.map { $0 + (fits ? 0 : 1000) }
+        }
+        guard let sourceColumn = ranks.placeOfBest else { return }
+        let idColumn = fields.map(\.idRank).placeOfBest
+        for row in rows {
+            guard row.cells.dropFirst(headings.count).allSatisfy(\.isEmpty) else {
+                throw mistake(
+                    row.line,
+                    "there are more cells than headings. Put double quotes around any that holds '\(separator)'.")
+            }
+            let id = idColumn.flatMap { row.cells.dropFirst($0).first }
+            try add(row.cells.dropFirst(sourceColumn).first ?? "", id: id, line: row.line)
+        }
+    }
+
+    /// A line is one source, unless it is plainly cells: a source with perhaps an id beside it.
+    private mutating func addLines(_ lines: [Substring], from start: Int) throws(MediaError) {
+        for (place, line) in lines.enumerated().dropFirst(start) {
+            let whole = Row(line: place + 1, cells: [String(line.trimmed)])
+            if line.allSatisfy({ $0.isWhitespace || ",;\"\u{1A}".contains($0) }) || whole.isComment { continue }
+            let cells = FilePath(line).status == nil ? Self.cells(of: line).filter { !$0.isEmpty } : [String(line)]
+            let sources = cells.filter { $0.looksLikeSource }
+            guard cells.count == 1 || cells.count == 2 && sources.count == 1 else {
+                throw mistake(place + 1, "it is unclear which cell is the source. Add headings, such as 'id,url'.")
+            }
+            let source = sources.first ?? cells[0]
+            try add(source, id: cells.first { $0 != source }, line: place + 1)
+        }
+    }
+
+    /// The cells of a line with no headings to go by. Paths and URLs can hold commas, so those split only next to
+    /// something that is plainly a source of its own.
+    private static func cells(of line: Substring) -> [String] {
+        for separator in separators where line.contains(separator) {
+            let cells = cells(of: line, separator: separator)
+            let isSource = { (cell: String) in cell.isURL || cell.looksLikeSource && FilePath(cell).status != nil }
+            let firstEnds = !cells[0].isURL || FilePath(cells[0]).isNamedLikeVideo && !cells[0].contains("?")
+            let isPadded = cells.count(where: { !$0.isEmpty }) <= 1
+            if separator == "\t" || line.hasPrefix("\"") && cells.count > 1 || isPadded
+                || firstEnds && cells.contains(where: isSource)
+            {
+                return cells
+            }
+        }
+        return cells(of: line, separator: "\n")
+    }
+
+    private static func cells(of line: Substring, separator: Character) -> [String] {
+        var splitter = CellSplitter(separator: separator)
+        splitter.feed(line)
+        return splitter.cells
+    }
+
+    private func rows(of lines: [Substring], from start: Int, separator: Character) throws(MediaError) -> [Row] {
+        var (rows, splitter, first) = ([Row](), CellSplitter(separator: separator), start + 1)
+        for (place, line) in lines.enumerated().dropFirst(start) {
+            splitter.feed(line)
+            if splitter.isInQuotes {
+                splitter.feed("\n")
+            } else {
+                rows.append(Row(line: first, cells: splitter.cells))
+                (splitter, first) = (CellSplitter(separator: separator), place + 2)
+            }
+        }
+        if splitter.isInQuotes { throw mistake(first, "a double quote is never closed. Close it, or remove it.") }
+        return rows
+    }
+}
+
+/// Splits one row of CSV, where a quoted cell can hold separators, line breaks and doubled quotes.
+private struct CellSplitter {
+    let separator: Character
+    private(set) var isInQuotes = false
+    private var finished: [String] = []
+    private var current = ""
+    private var hasJustClosed = false
+
+    init(separator: Character) { self.separator = separator }
+
+    var cells: [String] { (finished + [current]).map { String($0.trimmed.trimmingPrefix("\u{1A}")) } }
+
+    mutating func feed(_ text: Substring) {
+        for character in text {
+            let wasJustClosed = hasJustClosed
+            hasJustClosed = false
+            if character == "\"", isInQuotes {
+                (isInQuotes, hasJustClosed) = (false, true)
+            } else if character == "\"", wasJustClosed || current.allSatisfy(\.isWhitespace) {
+                if wasJustClosed { current.append(character) }
+                isInQuotes = true
+            } else if character == separator, !isInQuotes {
+                finished.append(current)
+                current = ""
+            } else {
+                current.append(character)
+            }
+        }
+    }
+}

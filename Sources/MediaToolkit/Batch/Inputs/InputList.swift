@@ -1,0 +1,122 @@
+import FoundationEssentials
+import SystemSupport
+
+/// Reads the lists of inputs that users hand over. Errors name a line but never quote it: it may hold a signed URL.
+struct InputList {
+    let name: String
+    private(set) var inputs: [Batch.Input] = []
+    private var firstUses: [FilePath: (line: Int, location: Batch.Input.Location)] = [:]
+
+    init(name: String) { self.name = name }
+
+    mutating func read(_ bytes: [UInt8]) throws(MediaError) {
+        guard !bytes.starts(with: [0x50, 0x4B, 3, 4]), !bytes.starts(with: [0xD0, 0xCF, 0x11, 0xE0]) else {
+            throw MediaError(.usage, "\(name) is a workbook or an archive. Save it as CSV.")
+        }
+        let text = String(textFile: bytes)
+        guard !text.utf8.contains(0) else {
+            throw MediaError(.usage, "\(name) is not text. Pass lines, CSV or JSON; videos go in as INPUT.")
+        }
+        // A file's name can start with a bracket too, as in "[2024] trip.mp4".
+        let start = String(text.lazy.filter { !$0.isWhitespace }.prefix(2))
+        let isJSON = ["{\"", "{}", "{'", "{/", "[\"", "[{", "[[", "[]", "['", "[/", "{", "["].contains(start)
+        if isJSON || start == "//" && text.contains("{") {
+            for document in try JSONNode.documents(in: text, name: name) { try add(document) }
+        } else {
+            try addRows(of: text)
+        }
+    }
+
+    mutating func add(_ source: String, id: String?, line: Int) throws(MediaError) {
+        let location = try location(of: source, line: line)
+        let id = id.map { String($0.trimmed) }.flatMap { $0.isEmpty ? nil : $0 }
+        if let id {
+            if let first = firstUses[FilePath(id)], first.location != location {
+                throw mistake(
+                    line, "the id '\(id.prefix(60).printable)' is used on line \(first.line) too. Give each its own.")
+            }
+            firstUses[FilePath(id)] = (line, location)
+        }
+        inputs.append(Batch.Input(location, id: id))
+    }
+
+    func mistake(_ line: Int, _ problem: String) -> MediaError {
+        MediaError(.usage, "\(name), line \(line): \(problem)")
+    }
+
+    private func location(of source: String, line: Int) throws(MediaError) -> Batch.Input.Location {
+        let text = String(source.trimmed)
+        guard !text.isEmpty else { throw mistake(line, "there is no path or URL. Fill it in, or remove the entry.") }
+        if text.isURL {
+            guard let url = URL(string: text) else { throw mistake(line, "the URL is not valid. Check its spelling.") }
+            return Batch.Input(url).location
+        }
+        // The name may have meant its spaces, have been decoded as Latin-1, or have been typed on Windows.
+        let latin1 = FilePath(bytes: text.unicodeScalars.map { UInt8(exactly: $0.value) ?? 0 })
+        let spellings = [FilePath(text), FilePath(source), latin1, FilePath(text.replacing("\\", with: "/"))]
+        return .path(spellings.first { $0.status != nil } ?? spellings[0])
+    }
+}
+
+/// What the heading of a column, or the key of a JSON member, says of its values.
+struct FieldName {
+    private static let sourceNouns = [
+        "url", "uri", "source", "src", "path", "filepath", "file", "input", "link", "href", "location", "address",
+        "filename", "video", "clip", "media", "mp4",
+    ]
+    private static let videoWords: Set = ["video", "source", "src", "download", "media", "original", "file", "input"]
+    private static let otherThings: Set = [
+        "thumb", "thumbnail", "poster", "image", "cover", "avatar", "preview", "page", "user", "owner", "author",
+        "account", "parent", "channel", "output", "callback", "size", "type", "title", "next", "previous",
+    ]
+
+    private let words: [String]
+
+    /// Splits `Video URL`, `video_url` and `videoURL` alike.
+    init(_ text: String) {
+        var (spaced, previous) = ("", Character(" "))
+        for character in text.prefix(64) {
+            if character.isUppercase, previous.isLowercase { spaced += " " }
+            spaced.append(character.isLetter || character.isNumber ? character : " ")
+            previous = character
+        }
+        let isHeading = !text.contains("://") && !FilePath(text.trimmed).isNamedLikeVideo
+        words = isHeading ? spaced.lowercased().split(separator: " ").map(String.init) : []
+    }
+
+    /// Lower is likelier; nil if this does not name a path or URL.
+    var sourceRank: Int? {
+        guard let last = words.last, words.count <= 3, Self.otherThings.isDisjoint(with: words) else { return nil }
+        let isFileName = words.suffix(2) == ["file", "name"]
+        let spellings = [isFileName ? "filename" : last, last.hasSuffix("s") ? String(last.dropLast()) : last]
+        let rank = Self.sourceNouns.firstIndex { noun in
+            spellings.contains {
+                $0 == noun || $0.hasSuffix(noun) && Self.videoWords.contains(String($0.dropLast(noun.count)))
+            }
+        }
+        let fit = words.count == 1 ? 1 : Self.videoWords.isDisjoint(with: words.dropLast()) && !isFileName ? 100 : 0
+        return rank.map { $0 * 2 + fit }
+    }
+
+    /// Lower is likelier; nil if this does not name an id.
+    var idRank: Int? {
+        guard let last = words.last, words.count <= 3, Self.otherThings.isDisjoint(with: words),
+            let rank = ["id", "videoid", "identifier", "uuid", "guid", "uid", "key", "slug"].firstIndex(of: last)
+        else { return nil }
+        return rank + (words.count == 1 ? 0 : Self.videoWords.isDisjoint(with: words) ? 20 : 10)
+    }
+}
+
+extension Array where Element == Int? {
+    /// The place of the lowest rank.
+    var placeOfBest: Int? { compactMap(\.self).min().flatMap { firstIndex(of: $0) } }
+}
+
+extension String {
+    var isURL: Bool {
+        let scheme = utf8.prefix { (0x61...0x7A).contains($0 | 0x20) || (0x30...0x39).contains($0) }
+        return !scheme.isEmpty && utf8.dropFirst(scheme.count).starts(with: "://".utf8)
+    }
+
+    var looksLikeSource: Bool { isURL || FilePath(self).isNamedLikeVideo }
+}

@@ -1,0 +1,135 @@
+import SystemSupport
+
+/// Makes an item's poster, placeholder and storyboard from one decode of the frames that they need.
+struct PicturePass {
+    private enum Use: Sendable {
+        case tile(Int)
+        case placeholder, poster
+    }
+
+    private struct Pictures: Sendable {
+        var tile: StoryboardLayout.Tile?
+        var placeholder: Placeholder?
+        var candidate: (score: Double, frame: DecodedFrame)?
+        var isDamaged: Bool
+    }
+
+    private(set) var isDamaged = false
+    private let file: MediaFile
+    private let recipe: Batch.Recipe
+    private let folder: FilePath
+    private let interrupt: Interrupt
+    private let timeline: VideoTimeline
+    private var layout: StoryboardLayout?
+    private var requests: [(time: MediaTime, use: Use)] = []
+
+    init(_ outputs: [Batch.Output], of file: MediaFile, recipe: Batch.Recipe, folder: FilePath, interrupt: Interrupt)
+        throws
+    {
+        (self.file, self.recipe, self.folder, self.interrupt) = (file, recipe, folder, interrupt)
+        let (timeline, duration) = (try file.timeline(interrupt), try file.duration(interrupt))
+        self.timeline = timeline
+        if outputs.contains(.storyboard), var settings = recipe.storyboard {
+            settings.baseURL = settings.baseURL.map { $0 + ($0.hasSuffix("/") ? "" : "/") + folder.name.text }
+            let layout = try StoryboardLayout(of: file, settings: settings, interrupt: interrupt)
+            // The tolerance is the storyboard's alone, so it is spent here and the job itself is exact.
+            let ticks = try file.cheapestTicks(
+                near: layout.times.map(timeline.tick), tolerance: layout.decodeOptions(threads: nil).tolerance,
+                interrupt: interrupt)
+            requests += ticks.enumerated().map { (min(timeline.time(ofTick: $1), duration), .tile($0)) }
+            self.layout = layout
+        }
+        if outputs.contains(.placeholder), let blur = recipe.placeholder {
+            requests.append((blur.position.time(in: duration), .placeholder))
+        }
+        if outputs.contains(.poster), let poster = recipe.poster {
+            let times = poster.position.map { [$0.time(in: duration)] } ?? Self.posterCandidates(duration: duration)
+            requests += times.map { ($0, .poster) }
+        }
+    }
+
+    mutating func run(threads: Int, progress: (Double) -> Void) throws -> [Batch.Output: ItemState.Record] {
+        let (requests, layout, generator) = (requests, layout, recipe.placeholder?.generator)
+        let builder = try layout.map { try StoryboardBuilder(layout: $0, folder: folder, file: file) }
+        var options = DecodeOptions()
+        options.threads = threads
+        let job = try FrameJob(
+            file: file, times: requests.map(\.time), options: options, outputBytes: (layout?.tileSize.area ?? 0) * 4,
+            interrupt: interrupt
+        ) { frame, places in
+            try Self.pictures(of: frame, for: places.map { requests[$0].use }, layout: layout, generator: generator)
+        }
+
+        var (kept, answered) = (Pictures(isDamaged: false), 0)
+        try job.forEach { delivery in
+            let pictures = try delivery.outcome.get()
+            let tiles = delivery.requests.compactMap {
+                if case .tile(let index) = requests[$0].use { index } else { nil }
+            }
+            if let tile = pictures.tile { try builder?.add(tile, at: tiles) }
+            kept.placeholder = pictures.placeholder ?? kept.placeholder
+            if let candidate = pictures.candidate, candidate.score > kept.candidate?.score ?? -1 {
+                kept.candidate = candidate
+            }
+            isDamaged = isDamaged || pictures.isDamaged
+            answered += delivery.requests.count
+            progress(Double(answered) / Double(requests.count))
+        }
+
+        var records: [Batch.Output: ItemState.Record] = [:]
+        records[.poster] = try kept.candidate.flatMap { try writePoster($0.frame) }
+        records[.placeholder] = try kept.placeholder.flatMap(write)
+        if let report = try builder?.finish() {
+            let files = [report.vtt] + report.sheets + [report.bif].compactMap(\.self)
+            records[.storyboard] = ItemState.Record(files.map { FilePath($0) })
+        }
+        return records
+    }
+
+    /// Up to seven times away from the start and the end, where titles and fades are. They lie on the default
+    /// storyboard's cues, so they cost no decoding beside one, yet the poster never depends on a storyboard's options.
+    private static func posterCandidates(duration: MediaTime) -> [MediaTime] {
+        let interval = StoryboardLayout.defaultInterval(for: duration)
+        let cues = duration.count(of: interval)
+        guard cues >= 3 else { return (1...3).map { duration.scaled(by: $0, over: 4) } }
+        return Set((1...7).map { max(1, cues * $0 / 8) }).sorted().map { interval * Int($0) }
+    }
+
+    private static func pictures(
+        of frame: ShownFrame, for uses: [Use], layout: StoryboardLayout?, generator: PlaceholderGenerator?
+    ) throws -> Pictures {
+        var pictures = Pictures(isDamaged: frame.decoded.isDamaged)
+        for use in uses {
+            switch use {
+            case .tile: pictures.tile = try pictures.tile ?? layout?.tile(of: frame)
+            case .placeholder: pictures.placeholder = try generator?.placeholder(for: frame)
+            case .poster: pictures.candidate = try pictures.candidate ?? (frame.posterScore(), frame.decoded)
+            }
+        }
+        return pictures
+    }
+
+    private func writePoster(_ decoded: DecodedFrame) throws -> ItemState.Record? {
+        guard let poster = recipe.poster else { return nil }
+        let frame = ShownFrame(decoded, timeline: timeline, renderer: file.makeRenderer(for: timeline))
+        let size = frame.size.fitting(poster.maximumSize)
+        let bytes = try frame.encoded(size: size, as: poster.format, quality: poster.quality)
+        return ItemState.Record([try write(bytes, as: "poster.\(poster.format.rawValue)")])
+    }
+
+    private func write(_ placeholder: Placeholder) throws -> ItemState.Record? {
+        guard let blur = recipe.placeholder else { return nil }
+        let bytes = Array(try placeholder.image.encoded(as: blur.format, quality: blur.quality))
+        return ItemState.Record(
+            [try write(bytes, as: "placeholder.\(blur.format.rawValue)")],
+            values: [
+                "blurHash": placeholder.blurHash.description, "thumbHash": placeholder.thumbHash.description,
+                "averageColor": placeholder.averageColor, "dataURI": placeholder.dataURI,
+            ])
+    }
+
+    private func write(_ bytes: [UInt8], as name: String) throws -> FilePath {
+        try OutputFile.write(bytes, to: folder.appending(name), sparing: file.source.identity)
+        return folder.appending(name)
+    }
+}

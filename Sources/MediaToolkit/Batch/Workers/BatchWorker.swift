@@ -1,0 +1,47 @@
+import FFmpegCore
+import Synchronization
+import SystemSupport
+
+/// The far end of a worker's channel: it does items until the batch hangs up.
+package enum BatchWorker {
+    /// The tool's hidden command that runs one.
+    package static let command = "batch-worker"
+
+    /// Blocks. `didHangUp` is called on another thread as soon as the batch is gone, even in the middle of an item.
+    package static func serve(_ channel: Channel, interrupt: Interrupt, didHangUp: @escaping @Sendable () -> Void) {
+        startThread {
+            channel.waitForHangUp()
+            interrupt.raise()
+            didHangUp()
+        }
+        // Whatever fails here is the channel, so there is nobody left to tell.
+        try? converse(on: channel, interrupt: interrupt)
+        channel.hangUp()
+    }
+
+    private static func converse(on channel: Channel, interrupt: Interrupt) throws {
+        let setup: WorkerSetup = try channel.receive(interrupt)
+        let recipe = try Batch.Recipe(json: setup.recipe)
+        if setup.isVerbose { FFmpegLog.isVerbose = true }
+        try channel.send(WorkerMessage.ready(recipeDigest: recipe.digest))
+        let lastReport = Mutex(ContinuousClock.now)
+        while true {
+            let job = ItemJob(
+                order: try channel.receive(interrupt), setup: setup, recipe: recipe, interrupt: interrupt,
+                claim: {
+                    try channel.send(WorkerMessage.claim($0))
+                    return try channel.receive(interrupt)
+                },
+                progress: { share in
+                    lastReport.withLock { last in
+                        guard last + .milliseconds(200) < .now else { return }
+                        last = .now
+                        try? channel.send(WorkerMessage.progress(share))
+                    }
+                })
+            let result = job.run()
+            try interrupt.check()
+            try channel.send(WorkerMessage.finished(result))
+        }
+    }
+}

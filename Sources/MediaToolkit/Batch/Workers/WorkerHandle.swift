@@ -1,0 +1,110 @@
+import SystemSupport
+
+/// The batch's end of one long-lived worker. A worker that dies or hangs fails its item and is replaced.
+final class WorkerHandle {
+    /// How long a worker may go without any sign of progress.
+    private static let patience = Duration.seconds(600)
+
+    private let program: FilePath?
+    private let setup: WorkerSetup
+    private let recipeDigest: String
+    private let budget: ResourceBudget
+    private let interrupt: Interrupt
+    private var running: (channel: Channel, process: ChildProcess?)?
+
+    /// With no program, the worker is a thread of this process.
+    init(program: FilePath?, setup: WorkerSetup, recipeDigest: String, budget: ResourceBudget, interrupt: Interrupt) {
+        (self.program, self.setup, self.recipeDigest) = (program, setup, recipeDigest)
+        (self.budget, self.interrupt) = (budget, interrupt)
+    }
+
+    /// Throws only what ends the whole batch: cancellation, or a worker that cannot be started.
+    func perform(_ order: WorkOrder, timeout: MediaTime?, progress: (Double) -> Void) throws -> WorkResult {
+        // One that died between items is not this item's fault.
+        if (try? running?.channel.send(order)) == nil {
+            stop()
+            let channel = try start()
+            try? channel.send(order)
+        }
+        let name = "'\(order.source.printable)'"
+        let failure: MediaError
+        do {
+            return try awaitResult(timeout: timeout, progress: progress)
+        } catch Channel.Failure.timedOut {
+            stop()
+            let problem =
+                timeout.map { "took longer than \($0). Check the file, or raise --item-timeout." }
+                ?? "made no progress for ten minutes. Check the file, or set a longer --item-timeout."
+            failure = MediaError(.limitExceeded, "\(name) \(problem)")
+        } catch Channel.Failure.closed {
+            let ending = stop()
+            // Ctrl-C reaches the workers too, and perhaps first.
+            try interrupt.pause(for: .milliseconds(100))
+            failure =
+                switch ending {
+                case .killed:
+                    MediaError(
+                        .limitExceeded,
+                        "The worker on \(name) was killed, perhaps for lack of memory. Use fewer --jobs.")
+                case .exited, .unknown:
+                    MediaError(.cancelled, "The worker on \(name) was stopped (\(ending)). Run the batch again.")
+                case .signalled:
+                    MediaError(
+                        .damagedInput, "\(name) crashed its worker (\(ending)). Upload it again, or convert it first.")
+                }
+        }
+        return WorkResult(item: order.failed(failure))
+    }
+
+    @discardableResult func stop() -> ChildProcess.Ending {
+        guard let (channel, process) = running.take() else { return .unknown }
+        channel.hangUp()
+        return process?.finish(grace: .milliseconds(300)) ?? .unknown
+    }
+
+    private func awaitResult(timeout: MediaTime?, progress: (Double) -> Void) throws -> WorkResult {
+        var grant: ResourceBudget.Grant?
+        defer { budget.release(grant) }
+        var deadline = ContinuousClock.now + (timeout.map { .seconds(min($0.seconds, 1e9)) } ?? Self.patience)
+        while let channel = running?.channel {
+            switch try channel.receive(interrupt, until: deadline) as WorkerMessage {
+            case .finished(let result): return result
+            case .ready: throw Channel.Failure.closed
+            case .progress(let share):
+                progress(share)
+                if timeout == nil { deadline = .now + Self.patience }
+                if deadline < .now { throw Channel.Failure.timedOut }
+            case .claim(let claim):
+                // Waiting for other items to make room is not this one's time.
+                let asked = ContinuousClock.now
+                budget.release(grant.take())
+                grant = try budget.acquire(claim, interrupt: interrupt)
+                deadline += asked.duration(to: .now)
+                try channel.send(grant?.threads)
+            }
+        }
+        throw Channel.Failure.closed
+    }
+
+    private func start() throws -> Channel {
+        let channel = try launch()
+        try? channel.send(setup)
+        let answer: WorkerMessage? = try? channel.receive(interrupt, until: .now + Self.patience)
+        if case .ready(recipeDigest) = answer { return channel }
+        let ending = stop()
+        try interrupt.pause(for: .milliseconds(100))
+        throw MediaError(
+            .usage,
+            "\(program?.description ?? "A thread") did not start as a batch worker (\(ending)). "
+                + "It must be a mediatool of this same version.")
+    }
+
+    /// The far end is closed here on return, so that the worker's death reads as the end of the channel.
+    private func launch() throws -> Channel {
+        let (near, far) = try Channel.pair()
+        let process = try program.map { try ChildProcess($0, arguments: [BatchWorker.command], channel: far) }
+        if process == nil { startThread { BatchWorker.serve(far, interrupt: Interrupt()) {} } }
+        running = (near, process)
+        return near
+    }
+}

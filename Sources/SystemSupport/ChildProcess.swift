@@ -1,0 +1,75 @@
+import Glibc
+import MediaPrimitives
+
+/// A program that we started and talk to over a channel. It shares our standard input and error.
+package struct ChildProcess: Sendable {
+    package enum Ending: Equatable, Sendable {
+        case exited(Int32)
+        case signalled(Int32)
+        /// It would not go, or its status was taken by someone else.
+        case unknown
+    }
+
+    /// The descriptor under which the child finds its end of the channel.
+    package static let channelDescriptor: Int32 = 3
+
+    private let id: pid_t
+
+    package init(_ program: FilePath, arguments: [String], channel: Channel) throws(MediaError) {
+        var (actions, attributes, noSignals) = (posix_spawn_file_actions_t(), posix_spawnattr_t(), sigset_t())
+        posix_spawn_file_actions_init(&actions)
+        posix_spawnattr_init(&attributes)
+        let words = ([program] + arguments.map { FilePath($0) }).map { $0.withCString { strdup($0) } }
+        defer {
+            posix_spawn_file_actions_destroy(&actions)
+            posix_spawnattr_destroy(&attributes)
+            for word in words { free(word) }
+        }
+        posix_spawn_file_actions_adddup2(&actions, channel.socket.number, Self.channelDescriptor)
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0)
+        // Our threads block signals, and the child would inherit that.
+        sigemptyset(&noSignals)
+        posix_spawnattr_setsigmask(&attributes, &noSignals)
+        posix_spawnattr_setflags(&attributes, Int16(POSIX_SPAWN_SETSIGMASK))
+        var id = pid_t()
+        let failure = program.withCString { posix_spawn(&id, $0, &actions, &attributes, words + [nil], environ) }
+        guard failure == 0 else {
+            throw MediaError(
+                failure == EAGAIN || failure == ENOMEM ? .limitExceeded : .notFound,
+                "Cannot start \(program): \(systemMessage(failure)). Check the path, or use fewer jobs.")
+        }
+        self.id = id
+    }
+
+    /// Waits for the child to end, and kills it if that takes longer than `grace`. Call this once.
+    package func finish(grace: Duration) -> Ending {
+        if let ending = wait(for: grace) { return ending }
+        kill(id, SIGKILL)
+        // Not even this ends a process that is stuck on a dead disk.
+        return wait(for: .seconds(5)) ?? .unknown
+    }
+
+    private func wait(for span: Duration) -> Ending? {
+        let deadline = ContinuousClock.now + span
+        repeat {
+            var status = Int32()
+            let found = waitpid(id, &status, WNOHANG)
+            if found == id { return status & 0x7F == 0 ? .exited(status >> 8 & 0xFF) : .signalled(status & 0x7F) }
+            if found < 0, errno != EINTR { return .unknown }
+            usleep(500)
+        } while .now < deadline
+        return nil
+    }
+}
+
+extension ChildProcess.Ending: CustomStringConvertible {
+    package static let killed = Self.signalled(SIGKILL)
+
+    package var description: String {
+        switch self {
+        case .exited(let code): "exit status \(code)"
+        case .signalled(let number): strsignal(number).map { String(cString: $0).lowercased() } ?? "signal \(number)"
+        case .unknown: "no status"
+        }
+    }
+}
