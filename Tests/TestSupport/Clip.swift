@@ -47,6 +47,17 @@ package struct Clip: Sendable, CustomStringConvertible {
         return file
     }
 
+    /// The MP4 with the (a, b, c, d) of its track's display matrix replaced, as a phone sets it.
+    package func bytes(displayMatrix matrix: [Int32]) throws -> [UInt8] {
+        var bytes = try Array(Data(contentsOf: url()))
+        guard let header = bytes.ranges(of: Array("tkhd".utf8)).last else { throw TestFailure("\(name) is no MP4") }
+        for (cell, value) in zip([0, 1, 3, 4], matrix) {
+            let start = header.upperBound + 40 + 4 * cell
+            withUnsafeBytes(of: (value << 16).bigEndian) { bytes.replaceSubrange(start..<start + 4, with: $0) }
+        }
+        return bytes
+    }
+
     /// The length of the source frames.
     package var seconds: Double {
         let parts = rate.split(separator: "/").compactMap { Double($0) } + [1]

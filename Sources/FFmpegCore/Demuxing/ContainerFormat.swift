@@ -15,7 +15,7 @@ package struct ContainerFormat: Hashable, Sendable {
         "h264", "hevc", "vvc", "m4v", "mpegvideo", "obu", "av1", "vc1", "h263", "mjpeg",
     ]
     private static let animations: Set = ["gif", "apng", "webp_anim"]
-    private static let stills: Set = ["jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "tiff_pipe", "gif_pipe"]
+    private static let stills: Set = ["jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "gif_pipe"]
     private static let others: Set = ["yuv4mpegpipe", "mp3", "aac", "ac3", "eac3", "flac", "wav", "aiff", "caf", "amr"]
 
     static let allowed = [indexed, byteStreams, rawStreams, animations, stills, others].reduce(Set()) { $0.union($1) }
@@ -34,8 +34,8 @@ package struct ContainerFormat: Hashable, Sendable {
     package var isByteStream: Bool { Self.byteStreams.contains(name) }
     /// Recordings are joined end to end, so timestamps can jump.
     package var mayJump: Bool { isByteStream }
-    /// The packets carry decode times only.
-    package var lacksPresentationTimes: Bool { isRaw || name == "avi" || name == "asf" }
+    /// Only the packets' decode times can be trusted.
+    package var lacksPresentationTimes: Bool { isRaw || ["avi", "asf", "mxf"].contains(name) }
     /// The demuxer's index lists keyframes throughout the file, when it has one.
     package var hasKeyframeIndex: Bool { isMP4 || name == "matroska" || name == "avi" }
 }

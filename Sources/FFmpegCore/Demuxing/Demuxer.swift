@@ -42,7 +42,18 @@ package final class Demuxer: @unchecked Sendable {
                 status: status, .damagedInput, failure, advice: "If the file was cut short, fetch it again.")
         }
         (context, self.complaints) = (fresh, complaints)
+        let declaredColors = nativeStreams.map { ColorTags($0.pointee.codecpar.pointee) }
         if probes { probe(limits: limits) }
+        // Probing replaces the container's colour tags with the codec's, even where the codec has none.
+        for (stream, declared) in zip(nativeStreams, declaredColors) {
+            let codec: UnsafeMutablePointer<AVCodecParameters> = stream.pointee.codecpar
+            let probed = ColorTags(codec.pointee)
+            let tags =
+                codec.pointee.codec_id == AV_CODEC_ID_VP8
+                ? declared.filled(from: probed) : probed.filled(from: declared)
+            (codec.pointee.color_space, codec.pointee.color_primaries, codec.pointee.color_trc, _) = tags.native
+            if tags.isFullRange == true { codec.pointee.color_range = AVCOL_RANGE_JPEG }
+        }
         try gateway.check()
         try Self.check(self.complaints, limits: limits, name: source.name)
         streams = try nativeStreams.map { try StreamInfo($0, programs: programs(holding: $0.pointee.index)) }
@@ -177,6 +188,8 @@ package final class Demuxer: @unchecked Sendable {
             "protocol_whitelist": "none", "max_streams": "\(Int32(clamping: max(1, limits.maximumTracks)))",
             "format_whitelist": format.name,
         ]
+        // Read by its index, an AVI keeps its frame times after a damaged chunk. Otherwise FFmpeg counts chunks.
+        if format.name == "avi" { options["fflags"] = "+sortdts" }
         if format.isPlaylist {
             options["format_whitelist"] = ContainerFormat.allowedInPlaylists.joined(separator: ",")
             // The gateway decides what may be opened, and FFmpeg's HTTP shortcuts would go round it.
@@ -188,7 +201,7 @@ package final class Demuxer: @unchecked Sendable {
     }
 
     private static func check(_ complaints: FFmpegLog.Complaints, limits: MediaLimits, name: String) throws {
-        if complaints.contains(.tooManyPixels) { throw limits.tooManyPixels(in: name) }
+        if !complaints.isDisjoint(with: [.tooManyPixels, .absurdSize]) { throw limits.tooManyPixels(in: name) }
         if complaints.contains(.tooManyStreams) {
             throw MediaError(
                 .limitExceeded,

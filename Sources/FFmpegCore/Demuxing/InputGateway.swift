@@ -101,6 +101,7 @@ final class InputGateway {
 
     private func openReference(_ address: String, offset: Int64?) throws -> UnsafeMutablePointer<AVIOContext> {
         let target = try source.openReference(address, interrupt: interrupt)
+        try Playlist.checkIsWhole(segment: target, interrupt: interrupt)
         let start = offset ?? 0
         let io = try open(target, playlist: start == 0 ? Playlist(reading: target, interrupt: interrupt) : nil)
         if start > 0 { avio_seek(io, start, SEEK_SET) }

@@ -22,12 +22,37 @@ final class Playlist: ByteSource {
         if lines.contains(where: { $0.hasPrefix("#EXT-X-KEY:") && !$0.contains("METHOD=NONE") }) {
             throw MediaError(protected: source.name)
         }
+        if Set(lines.filter { $0.hasPrefix("#EXT-X-MAP:") }).count > 1 {
+            throw MediaError(
+                .unsupportedCodec,
+                "The playlist \(source.name) joins separate MP4 streams, which is not supported. Pass its parts one by one."
+            )
+        }
         if lines.contains(where: { $0.hasPrefix("#EXTINF") }), !lines.contains("#EXT-X-ENDLIST") {
             lines.append("#EXT-X-ENDLIST")
         }
         origin = source
         hasDiscontinuities = lines.contains("#EXT-X-DISCONTINUITY")
         text = Array((lines.joined(separator: "\n") + "\n").utf8)
+    }
+
+    /// FFmpeg passes over a segment that is empty or cut short, which would shift or freeze the picture.
+    static func checkIsWhole(segment: any ByteSource, interrupt: Interrupt) throws {
+        let head = try segment.bytes(at: 0, count: 189, interrupt: interrupt)
+        var isWhole = !head.isEmpty && (head[0] != 0x47 || head.last != 0x47 || segment.length % 188 == 0)
+        var offset: Int64 = 0
+        for _ in 0..<8 where isWhole && offset < segment.length {
+            let box = try segment.bytes(at: offset, count: 8, interrupt: interrupt)
+            let size = box.prefix(4).reduce(Int64(0)) { $0 << 8 | Int64($1) }
+            guard size >= 8,
+                ["styp", "sidx", "moof", "mdat"].contains(String(decoding: box.dropFirst(4), as: UTF8.self))
+            else { break }
+            offset += size
+            isWhole = offset <= segment.length
+        }
+        if !isWhole {
+            throw MediaError(.damagedInput, "The playlist's segment \(segment.name) is cut short. Restore it.")
+        }
     }
 
     var name: String { origin.name }

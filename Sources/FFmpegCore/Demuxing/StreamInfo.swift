@@ -61,10 +61,7 @@ package final class CodecParameters: @unchecked Sendable {
     package var sampleRate: Int { Int(pointer.pointee.sample_rate) }
     package var channelCount: Int { Int(pointer.pointee.ch_layout.nb_channels) }
 
-    package var color: ColorTags {
-        let codec = pointer.pointee
-        return ColorTags(codec.color_space, codec.color_primaries, codec.color_trc, codec.color_range)
-    }
+    package var color: ColorTags { ColorTags(pointer.pointee) }
 
     package var channelLayout: String {
         String(unsafeUninitializedCapacity: 128) { buffer in

@@ -76,6 +76,29 @@ extension Frame {
         return withExtendedLifetime((self, other)) { Double(total) / Double(max(1, count)) }
     }
 
+    /// The frame at half its size; nil unless it is planar YCbCr whose planes all halve evenly.
+    func halved() throws -> Frame? {
+        let (planes, sampleBytes) = (planes(of: UInt8.self), format.bitDepth > 8 ? 2 : 1)
+        let (across, down) = format.chromaShift
+        guard format.isPlanarYCbCr, size.width % (2 << across) == 0, size.height % (2 << down) == 0,
+            planes.allSatisfy({ (Int(bitPattern: $0.start) | $0.stride) % (2 * sampleBytes) == 0 })
+        else { return nil }
+        let result = try Frame(size: PixelSize(width: size.width / 2, height: size.height / 2), format: format)
+        func halve<Pair: FixedWidthInteger & UnsignedInteger, Sample: FixedWidthInteger>(
+            _ pair: Pair.Type, _ sample: Sample.Type
+        ) {
+            for (from, to) in zip(self.planes(of: pair), result.planes(of: sample)) {
+                for y in 0..<to.size.height {
+                    Halving.row(from: from[2 * y], and: from[2 * y + 1], count: to.size.width, into: to[y])
+                }
+            }
+        }
+        withExtendedLifetime(self) {
+            sampleBytes == 2 ? halve(UInt32.self, UInt16.self) : halve(UInt16.self, UInt8.self)
+        }
+        return result
+    }
+
     func cropped(_ crop: PictureTraits.Crop) throws -> Frame {
         let result = try Frame(sharing: self)
         (result.pointer.pointee.crop_left, result.pointer.pointee.crop_right) = (crop.left, crop.right)

@@ -29,7 +29,8 @@ package final class PictureRenderer {
         if frame.format.name?.hasPrefix("yuvj") == true || frame.format.isGrey && own.isFullRange == nil {
             own.isFullRange = true
         }
-        var tags = own.completed(from: traits.color, lines: frame.size.height)
+        if traits.ignoresCodecMatrix { own.matrix = ColorTags.unspecified }
+        var tags = own.filled(from: traits.color).completed(lines: frame.size.height)
         // RGB has no matrix; this is the one that it gets on its way to YCbCr.
         if frame.format.isRGB || frame.format.isGrey { tags.matrix = 1 }
         return tags

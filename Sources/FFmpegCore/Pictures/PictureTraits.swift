@@ -20,14 +20,17 @@ package struct PictureTraits: Sendable {
     package let pixelAspect: MediaTime?
     package let orientation: Orientation?
     package let color: ColorTags
+    /// VP8 has no tags, and its decoder names BT.601 whatever the container says.
+    package let ignoresCodecMatrix: Bool
     /// Stills carry their orientation and colour profile in the picture itself.
     package let isStill: Bool
 
-    package init(stream: StreamInfo, isStill: Bool, crop: Crop?, pixelAspect: MediaTime?) {
+    package init(stream: StreamInfo, isStill: Bool, crop: Crop?, pixelAspect: MediaTime?, orientation: Orientation?) {
+        ignoresCodecMatrix = stream.codec.name == "vp8"
         (self.isStill, self.crop) = (isStill, crop)
         // Viewers ignore the print densities of stills, which FFmpeg reports as a pixel shape.
         self.pixelAspect = isStill ? MediaTime(value: 1, timescale: 1) : pixelAspect ?? stream.pixelAspect
-        (orientation, color) = (stream.orientation, stream.codec.color)
+        (self.orientation, color) = (stream.orientation ?? orientation, stream.codec.color)
     }
 
     /// The size on screen: cropped, with square pixels at the stored height, and upright.

@@ -22,6 +22,9 @@ package struct PixelFormat: Hashable, Sendable {
     var isRGB: Bool { descriptor.map(mt_format_is_rgb) ?? false }
     var isGrey: Bool { !isRGB && (descriptor?.pointee.nb_components ?? 0) <= 2 }
 
+    /// Whether each component has a plane of its own, in the machine's byte order.
+    var isPlanarYCbCr: Bool { name.map { $0.hasPrefix("yuv") && !$0.hasSuffix("be") && $0.contains("p") } ?? false }
+
     var chromaShift: (across: Int, down: Int) {
         (Int(descriptor?.pointee.log2_chroma_w ?? 0), Int(descriptor?.pointee.log2_chroma_h ?? 0))
     }

@@ -28,6 +28,11 @@ final class Scaler {
     {
         let siting = frame.pointer.pointee.chroma_location
         let isLeft = siting == AVCHROMA_LOC_LEFT || siting == AVCHROMA_LOC_TOPLEFT
+        // The bicubic filter's cost follows the source's size. Quick halvings first leave it at least 2:1 to smooth.
+        var frame = frame
+        while frame.size.width / 4 >= size.width, frame.size.height / 4 >= size.height, let half = try frame.halved() {
+            frame = half
+        }
         let job = Job(
             sourceSize: frame.size, targetSize: size, sourceFormat: frame.format, targetFormat: format,
             matrix: tags.matrix,

@@ -11,6 +11,8 @@ package enum FFmpegLog {
         static let tooManyPixels = Complaints(rawValue: 2)
         static let tooManyStreams = Complaints(rawValue: 4)
         static let encryption = Complaints(rawValue: 8)
+        /// A picture too large for FFmpeg itself, which it rejects before it looks at our limit.
+        static let absurdSize = Complaints(rawValue: 16)
     }
 
     private static let verbosity = Atomic(false)
@@ -29,15 +31,15 @@ package enum FFmpegLog {
     }()
 
     private static let installation: Void = av_log_set_callback { context, level, format, arguments in
-        guard let format, let arguments else { return }
-        if level <= AV_LOG_WARNING, let listener = pthread_getspecific(FFmpegLog.listenerKey) {
-            listener.assumingMemoryBound(to: Complaints.self).pointee.formUnion(
-                FFmpegLog.classify(format, level: level))
-        }
-        guard FFmpegLog.isVerbose, level <= AV_LOG_INFO else { return }
+        let listener = level <= AV_LOG_WARNING ? pthread_getspecific(FFmpegLog.listenerKey) : nil
+        let isShown = FFmpegLog.isVerbose && level <= AV_LOG_INFO
+        guard let format, let arguments, listener != nil || isShown else { return }
         var wantsPrefix: Int32 = 1
         var line = [CChar](repeating: 0, count: 1024)
         av_log_format_line2(context, level, format, arguments, &line, 1024, &wantsPrefix)
+        listener?.assumingMemoryBound(to: Complaints.self).pointee.formUnion(
+            FFmpegLog.classify(format, line: line, level: level))
+        guard isShown else { return }
         let text = FFmpegLog.redacted(
             String(decoding: line.prefix { $0 != 0 }.map(UInt8.init(bitPattern:)), as: UTF8.self))
         _ = write(STDERR_FILENO, text, text.utf8.count)
@@ -56,9 +58,15 @@ package enum FFmpegLog {
         }
     }
 
-    private static func classify(_ format: UnsafePointer<CChar>, level: Int32) -> Complaints {
+    private static func classify(_ format: UnsafePointer<CChar>, line: UnsafePointer<CChar>, level: Int32) -> Complaints
+    {
         var found: Complaints = level <= AV_LOG_ERROR ? .error : []
         if strstr(format, "max pixel count") != nil { found.insert(.tooManyPixels) }
+        if strstr(format, "Picture size %ux%u is invalid") != nil, strstr(line, "size 0x") == nil,
+            strstr(line, "x0 is") == nil
+        {
+            found.insert(.absurdSize)
+        }
         if strstr(format, "max_streams") != nil { found.insert(.tooManyStreams) }
         if strstr(format, "DRM protected") != nil { found.insert(.encryption) }
         return found

@@ -83,6 +83,10 @@ extension ColorTags {
             isFullRange: range == AVCOL_RANGE_UNSPECIFIED ? nil : range == AVCOL_RANGE_JPEG)
     }
 
+    init(_ codec: AVCodecParameters) {
+        self.init(codec.color_space, codec.color_primaries, codec.color_trc, codec.color_range)
+    }
+
     var native: (AVColorSpace, AVColorPrimaries, AVColorTransferCharacteristic, AVColorRange) {
         (
             AVColorSpace(UInt32(clamping: matrix)), AVColorPrimaries(UInt32(clamping: primaries)),

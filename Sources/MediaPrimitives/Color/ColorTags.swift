@@ -18,17 +18,24 @@ package struct ColorTags: Hashable, Sendable {
     package var isHLG: Bool { transfer == 18 }
     package var isHDR: Bool { isPQ || isHLG }
 
-    /// These tags, with their gaps filled from the container's and then from custom.
-    package func completed(from container: ColorTags, lines: Int) -> ColorTags {
-        func first(_ own: Int, _ outer: Int, else assumed: Int) -> Int {
-            [own, outer].first { $0 != 0 && $0 != Self.unspecified && $0 != 3 } ?? assumed
+    /// These tags, with their gaps filled from others.
+    package func filled(from other: ColorTags) -> ColorTags {
+        func isGap(_ code: Int) -> Bool { code == 0 || code == Self.unspecified || code == 3 }
+        func first(_ tag: KeyPath<ColorTags, Int>) -> Int {
+            isGap(self[keyPath: tag]) && !isGap(other[keyPath: tag]) ? other[keyPath: tag] : self[keyPath: tag]
         }
-        let transfer = first(transfer, container.transfer, else: 1)
-        let isHDR = transfer == 16 || transfer == 18
+        // Decoders report video range when a stream says nothing at all.
+        let isSilent = isGap(matrix) && isFullRange != true
         return ColorTags(
-            matrix: first(matrix, container.matrix, else: isHDR ? 9 : lines >= 720 ? 1 : 6),
-            primaries: first(primaries, container.primaries, else: isHDR ? 9 : 1), transfer: transfer,
-            isFullRange: isFullRange ?? container.isFullRange ?? false)
+            matrix: first(\.matrix), primaries: first(\.primaries), transfer: first(\.transfer),
+            isFullRange: isSilent ? other.isFullRange ?? isFullRange : isFullRange ?? other.isFullRange)
+    }
+
+    /// These tags, with their gaps filled by custom.
+    package func completed(lines: Int) -> ColorTags {
+        filled(
+            from: ColorTags(
+                matrix: isHDR ? 9 : lines >= 720 ? 1 : 6, primaries: isHDR ? 9 : 1, transfer: 1, isFullRange: false))
     }
 
     /// Takes luma from 0 to 1 and chroma from -0.5 to 0.5 to red, green and blue. Nil for a matrix that we lack.

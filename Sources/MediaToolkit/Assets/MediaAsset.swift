@@ -21,9 +21,14 @@ public final class MediaAsset: Sendable {
         self.options = options
     }
 
-    /// Loads one or more properties. Each is loaded once, however many callers ask.
+    /// Loads a property. It is loaded once, however many callers ask.
     ///
     /// Cancelling the task stops the work and leaves the asset usable.
+    public func load<Value>(_ property: AssetProperty<Value>) async throws(MediaError) -> Value {
+        try await value(of: property)
+    }
+
+    /// Loads several properties, and gives their values as a tuple.
     public func load<each Value>(
         _ property: repeat AssetProperty<each Value>
     ) async throws(MediaError) -> (repeat each Value) {

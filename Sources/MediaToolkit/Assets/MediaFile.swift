@@ -20,7 +20,7 @@ package final class MediaFile: Sendable {
     /// By stream, for MP4 alone.
     let indexEnds: [Int: IndexEnd]
     let timelineOnce = Once<VideoTimeline>()
-    let durationOnce = Once<MediaTime>()
+    let durationOnce = Once<(duration: MediaTime, readable: MediaTime)>()
     /// The demuxer that opened the file, until someone takes it, and cursors between uses.
     private let spares = Mutex<(demuxer: Demuxer?, cursors: [PacketCursor])>((nil, []))
 
@@ -79,7 +79,7 @@ package final class MediaFile: Sendable {
         let square = framing != nil && !format.isMP4 ? MediaTime(value: 1, timescale: 1) : nil
         return PictureTraits(
             stream: stream, isStill: format.isStill || stream.isCover, crop: framing?.crop,
-            pixelAspect: framing?.pixelAspect ?? square)
+            pixelAspect: framing?.pixelAspect ?? square, orientation: layout.orientation)
     }
 
     /// A demuxer at the start of the file.
@@ -122,7 +122,13 @@ struct IndexEnd {
 /// Counts of work, which tests and benchmarks hold the reader to.
 package final class DecodeStatistics: Sendable {
     package struct Counts: Equatable, Sendable {
-        package var (seeks, decodedFrames, skippedFrames) = (0, 0, 0)
+        package var seeks: Int
+        package var decodedFrames: Int
+        package var skippedFrames: Int
+
+        package init(seeks: Int = 0, decodedFrames: Int = 0, skippedFrames: Int = 0) {
+            (self.seeks, self.decodedFrames, self.skippedFrames) = (seeks, decodedFrames, skippedFrames)
+        }
     }
 
     private let state = Mutex(Counts())

@@ -103,14 +103,14 @@ extension MediaTrack.Video {
         // A photo's orientation is inside the picture, where only the decoder finds it.
         let photo = file.format.isStill ? try FrameReader(file: file, interrupt: interrupt).frame(at: 0).frame : nil
         naturalSize = codec.size
-        orientation = photo?.orientation ?? stream.orientation ?? .upright
+        orientation = photo?.orientation ?? traits.orientation ?? .upright
         displaySize =
             codec.size.area > 0
             ? traits.shownSize(stored: codec.size, codecAspect: codec.pixelAspect, orientation: orientation)
             : codec.size
         frameRate = traits.isStill ? nil : stream.frameInterval.map { Double($0.timescale) / Double($0.value) }
         pixelFormat = codec.pixelFormat.name
-        let tags = codec.color.completed(from: codec.color, lines: codec.size.height)
+        let tags = codec.color.completed(lines: codec.size.height)
         color = MediaTrack.Color(
             matrix: tags.names.matrix, primaries: tags.names.primaries, transfer: tags.names.transfer,
             isFullRange: tags.isFullRange == true, isHDR: tags.isHDR)

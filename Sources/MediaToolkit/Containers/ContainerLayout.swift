@@ -17,6 +17,8 @@ struct ContainerLayout: Sendable {
     var statedDuration: MediaTime?
     /// A kind of picture that FFmpeg would misread or only partly read.
     var unsupportedKind: String?
+    /// The EXIF orientation of a PNG.
+    var orientation: Orientation?
     /// By the track's place in the file.
     var framings: [Int: Framing] = [:]
 
@@ -36,6 +38,12 @@ struct ContainerLayout: Sendable {
             isTruncated = try Self.asfIsCut(file)
         } else if head.number(at: 0, size: 3) == 0xFF_D8FF {
             isTruncated = try Self.jpegIsCut(file)
+        } else if head.text(at: 1) == "PNG\r" {
+            orientation = try Self.pngOrientation(file)
+        } else if head.number(at: 0, size: 4) == 0x060E_2B34 {
+            // An MXF header names the offset of its footer, after a key and a length of varying size.
+            let lengthSize = head.bytes.count > 16 && head.bytes[16] > 0x80 ? Int64(head.bytes[16] & 15) + 1 : 1
+            isTruncated = try file.fields(at: 16 + lengthSize + 24, count: 8).number(at: 0, size: 8) > file.length
         }
     }
 
@@ -68,6 +76,23 @@ struct ContainerLayout: Sendable {
         }
         let isBroadcast = head.number(at: properties + 88, size: 1) & 1 != 0
         return !isBroadcast && head.littleEndianNumber(at: properties + 40, size: 8) > file.length
+    }
+
+    private static func pngOrientation(_ file: StructureReader) throws -> Orientation? {
+        var offset: Int64 = 8
+        for _ in 0..<32 {
+            let chunk = try file.fields(at: offset, count: 8)
+            if chunk.text(at: 4) == "IDAT" { break }
+            if chunk.text(at: 4) == "eXIf" {
+                // The tag is 0x0112, of type 3 with a count of 1, in either byte order.
+                let exif = try file.fields(at: offset + 8, count: 1024)
+                let bigEndian = exif.bytes.firstRange(of: [1, 0x12, 0, 3, 0, 0, 0, 1, 0])
+                let tag = bigEndian ?? exif.bytes.firstRange(of: [0x12, 1, 3, 0, 1, 0, 0, 0])
+                return tag.flatMap { Orientation(exif: Int(exif.number(at: $0.upperBound, size: 1))) }
+            }
+            offset += chunk.number(at: 0, size: 4) + 12
+        }
+        return nil
     }
 
     /// Whether the file stops inside a scan. Looking for the end marker would not do: phones append more after it.

@@ -20,7 +20,8 @@ final class DecoderRun {
     /// The latest frame that is not after the target, and the one after it if that has come out.
     private(set) var current: DecodedFrame?
     private(set) var successor: DecodedFrame?
-    private(set) var isDraining = false
+    private(set) var hasDrainedEarly = false
+    private var isDraining = false
     private(set) var hasMetDamage = false
     /// Set once an earlier keyframe has been tried, after which a frame that does not come is taken not to exist.
     var hasRunUp = false
@@ -29,12 +30,13 @@ final class DecoderRun {
     private let timeline: VideoTimeline
     private let file: MediaFile
     private var awaitsIntraFrame: Bool?
-    private var (hasSkipped, hasDrainedEarly) = (false, false)
+    private var hasSkipped = false
     /// The ticks that have gone into the decoder and not yet come out.
     private var inFlight: Set<Int64> = []
     private var followingTick: Int64?
-    /// The decoder's failure count when the frame before last, and the last, came out.
-    private var failures: (earlier: Int, latest: Int)?
+    /// About where packets failed to decode, since the last sound intra frame.
+    private var failedTicks: [Int64] = []
+    private var (sentTick, countedFailures): (Int64, Int) = (.min, 0)
 
     init(decoder: Decoder, threads: Int, cursor: PacketCursor, timeline: VideoTimeline, file: MediaFile) {
         (self.decoder, self.threads, self.cursor, self.timeline, self.file) = (decoder, threads, cursor, timeline, file)
@@ -43,14 +45,13 @@ final class DecoderRun {
 
     /// `current`, where the packets or its successor show it to be on screen at `target`.
     func provenAnswer(for target: Int64) -> DecodedFrame? {
-        guard let current, current.tick <= target else { return nil }
+        guard let current, current.tick <= target, !hasLostFrames(by: target) else { return nil }
         let isListed = cursor.knowsFrameTimes && cursor.latestShown(by: target) == current.tick
         if isListed, cursor.hasSettled(target) { return current }
         guard let successor, successor.tick > target, isListed || !hasTakenShortcuts && !expectsEveryFrame else {
             return nil
         }
-        let mayHaveLostFrames = hasLostFrames(from: current.tick, to: target) || isDraining && isCutShort
-        return mayHaveLostFrames ? nil : current
+        return isDraining && isCutShort ? nil : current
     }
 
     func advance(to target: Int64, upcoming: ArraySlice<Int64>?, takesShortcuts: Bool) throws -> Outcome {
@@ -62,11 +63,12 @@ final class DecoderRun {
             if successor == nil { break }
         }
         guard let current else { return hasDrainedEarly || hasSkipped && keyframe == nil ? .unproven : .startedTooLate }
+        if hasLostFrames(by: target) { return .lost }
         let isListed = cursor.knowsFrameTimes && cursor.latestShown(by: target) == current.tick
         if !isListed, hasTakenShortcuts || expectsEveryFrame { return hasTakenShortcuts ? .unproven : .withheld }
         // Frames that a cut took away may belong between those that are left, so only its own length vouches for one.
         let isVouchedFor = target < current.tick + timeline.ticks(lasting: current.frame.duration)
-        return isCutShort && !isVouchedFor || hasLostFrames(from: current.tick, to: target) ? .lost : .found(current)
+        return isCutShort && !isVouchedFor ? .lost : .found(current)
     }
 
     /// The frame after `current`, skipping none.
@@ -75,10 +77,10 @@ final class DecoderRun {
         return successor
     }
 
-    /// Whether packets failed to decode in a stretch that is too long to pass over.
-    func hasLostFrames(from start: Int64, to end: Int64) -> Bool {
-        guard let failures, decoder.failureCount > failures.earlier else { return false }
-        return end - start > timeline.ticks(in: FrameReader.longestConcealment) + timeline.frameTicks
+    /// Whether so many packets have failed that the picture at `tick` is stale, or built on frames that are gone.
+    func hasLostFrames(by tick: Int64) -> Bool {
+        let bearable = max(2, timeline.ticks(in: FrameReader.longestConcealment) / timeline.frameTicks)
+        return failedTicks.count { $0 <= tick } > min(bearable, 60)
     }
 
     /// Started in an open GOP near the end, FFmpeg's H.264 decoder silently keeps the last frames back.
@@ -92,6 +94,7 @@ final class DecoderRun {
 
     func accept(_ frame: DecodedFrame) {
         (current, successor) = (frame, nil)
+        if frame.frame.isIntra, !frame.frame.isDamaged { failedTicks.removeAll { $0 <= frame.tick } }
         cursor.forgetFrames(before: frame.tick)
     }
 
@@ -101,7 +104,10 @@ final class DecoderRun {
     private func decode(for wish: Wish?) throws -> DecodedFrame? {
         while true {
             try cursor.feed.demuxer.interrupt.check()
-            switch try decoder.receive() {
+            let output = try decoder.receive()
+            if decoder.failureCount > countedFailures, failedTicks.count < 1024 { failedTicks.append(sentTick) }
+            countedFailures = decoder.failureCount
+            switch output {
             case .finished: return nil
             case .needsInput: try feed(for: wish)
             case .frame(let frame):
@@ -114,8 +120,9 @@ final class DecoderRun {
                 followingTick = min(tick + timeline.ticks(lasting: frame.duration), 1 << 59)
                 inFlight = inFlight.filter { $0 > tick }
                 // What fails before the first frame is the normal debris of starting in mid-stream.
-                failures = (failures?.latest ?? decoder.failureCount, decoder.failureCount)
-                hasMetDamage = hasMetDamage || frame.isDamaged || failures?.earlier != failures?.latest
+                if current == nil { failedTicks.removeAll { $0 <= tick } }
+                hasMetDamage =
+                    hasMetDamage || frame.isDamaged || cursor.feed.hasMetDamage || failedTicks.contains { $0 <= tick }
                 return DecodedFrame(frame: frame, tick: tick, isDamaged: hasMetDamage)
             }
         }
@@ -124,11 +131,7 @@ final class DecoderRun {
     private func feed(for wish: Wish?) throws {
         if let wish, cursor.knowsFrameTimes {
             try cursor.look(through: wish.target)
-            // The last wanted frame is inside the decoder. Draining gets it out without decoding those after it.
-            if wish.upcoming?.isEmpty == true, cursor.hasSettled(wish.target),
-                !cursor.isExhausted || cursor.head != nil,
-                let wanted = cursor.latestShown(by: wish.target), inFlight.contains(wanted)
-            {
+            if try holdsAllThatIsWanted(wish) {
                 (hasDrainedEarly, isDraining) = (true, true)
                 return try decoder.drain()
             }
@@ -151,7 +154,19 @@ final class DecoderRun {
         }
         if !packet.isHidden, let pts = packet.pts, inFlight.count < 256 { inFlight.insert(pts) }
         file.statistics.record { $0.decodedFrames += 1 }
+        sentTick = (timeline.isCounted ? followingTick : timeline.shownTick(of: packet)) ?? sentTick
         try decoder.send(packet)
+    }
+
+    /// If so, draining the decoder gets those frames out without decoding any after them.
+    private func holdsAllThatIsWanted(_ wish: Wish) throws -> Bool {
+        guard let upcoming = wish.upcoming, let head = cursor.head else { return false }
+        guard let last = upcoming.last else {
+            return cursor.hasSettled(wish.target) && cursor.latestShown(by: wish.target).map(inFlight.contains) == true
+        }
+        guard head.isKey, head.pts ?? .min > last else { return false }
+        try cursor.look(through: last)
+        return cursor.hasSettled(last) && !cursor.hasQueuedFrame(by: last)
     }
 
     /// A frame is unwanted once a later one is known to be on screen by the first target that it could serve.

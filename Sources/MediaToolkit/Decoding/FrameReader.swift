@@ -54,7 +54,7 @@ package final class FrameReader {
     }
 
     /// Whether anything was concealed or lost since the decoder last started at a keyframe.
-    package var hasMetDamage: Bool { run?.hasMetDamage == true || cursor.feed.demuxer.damageCount > 0 }
+    package var hasMetDamage: Bool { run?.hasMetDamage == true }
 
     /// Hands the open file back for the next reader.
     package consuming func close() { file.keep(cursor) }
@@ -66,9 +66,9 @@ package final class FrameReader {
     /// - Returns: The frame, proven by the packets around it, by its successor or by the end of the file.
     /// - Throws: `damagedInput` if the frame is lost.
     package func frame(at target: Int64, upcoming: ArraySlice<Int64>? = []) throws -> DecodedFrame {
+        defer { promisedTarget = upcoming?.first }
         if let answer = answerAtHand(for: target) { return answer }
         var isContinuing = try continueRun(to: target)
-        promisedTarget = upcoming?.first
         var takesShortcuts = skipsFrames
         var runUp: Int64?
         while true {
@@ -112,9 +112,11 @@ package final class FrameReader {
         }
         if let next { run.accept(next) }
         if next == nil, file.isTruncated(timeline.stream) { throw file.truncationError }
-        let end = next?.tick ?? cursor.latestShown(by: .max) ?? previous.tick
-        let isInGap = next != nil && cursor.feed.gaps.contains { $0.lowerBound > previous.tick && $0.lowerBound < end }
-        if isInGap || run.hasLostFrames(from: previous.tick, to: end) { throw lost(at: previous.tick) }
+        let isInGap =
+            next.map { next in
+                cursor.feed.gaps.contains { (previous.tick...max(previous.tick, next.tick)).contains($0.lowerBound) }
+            } ?? false
+        if isInGap || run.hasLostFrames(by: next?.tick ?? .max) { throw lost(at: previous.tick) }
         return next
     }
 
@@ -126,8 +128,9 @@ package final class FrameReader {
 
     /// Whether the running decoder is the cheapest way to `target`. If a keyframe lies between, the run ends.
     private func continueRun(to target: Int64) throws -> Bool {
-        guard let run, !run.isDraining || cursor.isExhausted, let current = run.current, current.tick <= target,
-            promisedTarget.map({ $0 <= target }) == true || cursor.isNear(target) || !timeline.canSeek
+        let isPromised = promisedTarget.map { $0 <= target } == true
+        guard let run, !run.hasDrainedEarly || isPromised, let current = run.current, current.tick <= target,
+            isPromised || cursor.isNear(target) || !timeline.canSeek
         else { return false }
         if try cursor.skipToKeyframe(by: target - lead, for: target) { endRun() }
         return true

@@ -53,16 +53,18 @@ struct FrameRequests: Sendable {
     func places(of target: Int64) -> [Int] { placesByTick[target] ?? [] }
 
     func checkRange(of place: Int, interrupt: Interrupt) throws {
-        guard times[place] > .zero else { return }
+        guard times[place] > .zero, !file.format.isStill else { return }
         if let error = try file.rangeError(for: times[place], timeline: timeline, interrupt: interrupt) { throw error }
     }
 }
 
 extension MediaFile {
-    /// The error for a time after the duration; nil for any other.
+    /// The error for a time after the duration, or in a part that is gone; nil for any other.
     package func rangeError(for time: MediaTime, timeline: VideoTimeline, interrupt: Interrupt) throws -> MediaError? {
-        let duration = try duration(interrupt)
-        guard time > duration + timeline.slack else { return nil }
+        let (duration, readable) = try extent(interrupt)
+        guard time > duration + timeline.slack else {
+            return readable < duration && time > readable ? truncationError : nil
+        }
         return MediaError(
             .timeOutOfRange,
             "\(time) is after the end of \(name), which lasts \(duration). Ask for an earlier time, or 'end'.")

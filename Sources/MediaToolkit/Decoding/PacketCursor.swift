@@ -61,6 +61,8 @@ final class PacketCursor: @unchecked Sendable {
 
     /// The keyframes in the queue.
     var keyframesAhead: [Int64] { queue.filter { $0.isKey && !$0.isHidden }.compactMap(timeline.shownTick) }
+    func hasQueuedFrame(by tick: Int64) -> Bool { queue.contains { $0.pts ?? tick <= tick } }
+
     var head: Packet? { queue.first }
     var firstKeyframeAhead: Packet? { queue.first(where: \.isKey) }
 

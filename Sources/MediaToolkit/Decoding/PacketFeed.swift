@@ -9,6 +9,8 @@ final class PacketFeed {
     private(set) var demuxer: Demuxer
     /// Stretches of ticks that the demuxer lost to damage.
     private(set) var gaps: [Range<Int64>] = []
+    private(set) var hasMetDamage = false
+    private var (suspicion, packetsSinceSeek, isInGap) = (0, 0, false)
     private let isTruncated: Bool
     private var repair: TimestampRepair?
     private var isFinished = false
@@ -29,16 +31,33 @@ final class PacketFeed {
         if isTruncated, packet?.isCorrupt == true { packet = nil }
         isFinished = packet == nil || timeline.stream.isCover || timeline.format.isStill
         if let packet {
+            if timeline.format.lacksPresentationTimes, timeline.stream.codec.reorderDelay > 0, packet.dts != nil {
+                packet.pts = nil
+            }
             repair?.apply(to: packet, of: timeline.stream)
             firstPacket = firstPacket ?? (packet.pts, packet.bytes.count)
         }
-        let tick = packet.flatMap(timeline.shownTick)
-        if demuxer.damageCount > damageBefore, let latestTick, gaps.count < 1024 {
-            let (start, end) = (latestTick + timeline.ticks(in: FrameReader.longestConcealment), tick ?? .max)
-            if start < end, tick != nil || packet == nil { gaps.append(start..<end) }
-        }
-        latestTick = [latestTick, tick].compactMap(\.self).max()
+        // A join between recordings looks like a broken packet, and is none.
+        noteDamage(demuxer.damageCount > damageBefore || packet?.isCorrupt == true && repair == nil, at: packet)
         return packet
+    }
+
+    /// A leap in time just after damage is a gap. It lasts until the next keyframe, since frames depend on what was lost.
+    private func noteDamage(_ isDamaged: Bool, at packet: Packet?) {
+        // Parsers hold a packet or two back, so the leap can come a little after the complaint.
+        suspicion = isDamaged ? 4 : max(0, suspicion - 1)
+        hasMetDamage = hasMetDamage || isDamaged && packetsSinceSeek > 2
+        packetsSinceSeek += 1
+        guard let tick = packet.map(timeline.shownTick) ?? .max else { return }
+        if suspicion > 0, !isInGap, let latestTick, gaps.count < 1024 {
+            let start = latestTick + timeline.ticks(in: FrameReader.longestConcealment)
+            if start < tick { (gaps, isInGap) = (gaps + [start..<tick], true) }
+        }
+        if isInGap, let gap = gaps.popLast() {
+            isInGap = packet?.isKey == false
+            gaps.append(gap.lowerBound..<max(gap.upperBound, isInGap ? tick + timeline.frameTicks : tick))
+        }
+        if packet != nil { latestTick = max(latestTick ?? tick, tick) }
     }
 
     /// Asks the container for the keyframe before `tick`.
@@ -47,7 +66,7 @@ final class PacketFeed {
         // The HLS demuxer keeps stale state of MP4 segments across a seek, so it seeks only when new.
         if timeline.format.isPlaylist { try reopen(file) }
         if firstPacket == nil { _ = try next() }
-        (isFinished, latestTick, heldBack) = (false, nil, nil)
+        forgetPlace()
         guard try demuxer.seek(stream: timeline.stream.index, to: tick) else { return false }
         // Having landed inside a frame, the parser may pin a timestamp on the fragment and be out by one after it.
         if timeline.format.name == "mpeg" { _ = try (next(), next()) }
@@ -67,6 +86,12 @@ final class PacketFeed {
 
     private func reopen(_ file: MediaFile) throws {
         demuxer = try file.openDemuxer(selecting: [timeline.stream.index], interrupt: demuxer.interrupt)
-        (repair, isFinished, latestTick, heldBack) = (timeline.repair, false, nil, nil)
+        repair = timeline.repair
+        forgetPlace()
+    }
+
+    private func forgetPlace() {
+        (isFinished, latestTick, heldBack) = (false, nil, nil)
+        (suspicion, packetsSinceSeek, isInGap, hasMetDamage) = (0, 0, false, false)
     }
 }

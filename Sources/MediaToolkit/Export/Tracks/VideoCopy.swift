@@ -39,7 +39,7 @@ final class VideoCopy: TrackSource {
         track = OutputTrack(codec: codec, timeBase: range.timeBase, original: stream)
     }
 
-    var hasMetDamage: Bool { cursor.feed.demuxer.damageCount > 0 }
+    var hasMetDamage: Bool { cursor.feed.hasMetDamage }
 
     func next() throws -> Packet? {
         while let packet = try upcoming.take() ?? cursor.pop() {
@@ -49,6 +49,12 @@ final class VideoCopy: TrackSource {
             if packet.isKey, tick == span.stop { return try finish(isAtStop: true) }
             if packet.isEncrypted { throw MediaError(protected: file.name) }
             if packet.isKey { try checkParameters(of: packet) }
+            // Only decoding can tell whether the damage is small enough to conceal.
+            if let syntax = cursor.syntax, syntax.lengthSize != nil, !packet.bytes.isEmpty,
+                syntax.units(in: packet.bytes).isEmpty
+            {
+                throw obstacle("some of its frames are damaged")
+            }
             guard !packet.bytes.isEmpty, let pts = try place(packet, at: tick) else { continue }
             packet.duration = max(1, range.outputTick(tick + range.timeline.ticks(lasting: packet.duration)) - pts)
             try clock.stamp(packet, pts: pts)
