@@ -47,6 +47,8 @@ package final class Packet: @unchecked Sendable {
 
     /// Whether an edit list hides the frame. Other frames may still need it.
     package var isHidden: Bool { pointer.pointee.flags & AV_PKT_FLAG_DISCARD != 0 }
+    /// False for all but the first of several frames that the container stores as one.
+    package var startsContainerPacket: Bool { pointer.pointee.pos >= 0 }
     package var isCorrupt: Bool { pointer.pointee.flags & AV_PKT_FLAG_CORRUPT != 0 }
     package var isEncrypted: Bool { av_packet_get_side_data(pointer, AV_PKT_DATA_ENCRYPTION_INFO, nil) != nil }
 

@@ -25,7 +25,7 @@ package final class Muxer {
     /// Whether MP4 can hold a stream as it is.
     package static func canHold(_ codec: CodecParameters) -> Bool {
         ["h264", "hevc", "av1", "vp9", "mpeg4", "mpeg2video", "aac", "mp3", "ac3", "eac3", "opus", "flac", "alac"]
-            .contains(codec.name)
+            .contains(codec.name) && (codec.name != "mp3" || codec.sampleRate >= 16000)
     }
 
     /// - Parameters:

@@ -2,7 +2,7 @@ import FFmpegCore
 
 /// Just enough of H.264 and HEVC to tell which packets other frames depend on.
 package struct NALSyntax: Sendable {
-    private let isHEVC: Bool
+    let isHEVC: Bool
     /// The size of each unit's length field; nil where units are set apart by start codes.
     package let lengthSize: Int?
     /// HEVC's highest temporal layer. Only there does "non-reference" mean that nothing at all refers to a frame.

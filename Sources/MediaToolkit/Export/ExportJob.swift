@@ -50,9 +50,9 @@ package struct ExportJob {
     /// Writes the MP4. The caller commits the output.
     package mutating func write(to output: OutputFile) throws -> ExportReport {
         guard let maximum = settings.maximumBytes else { return try write(to: output, budget: nil) }
-        if try firstBudget() == nil {
-            let report = try write(to: output, budget: nil)
-            if report.bytes <= maximum { return report }
+        // A copy costs so little that it is tried whatever the estimate says.
+        if try ExportPlanner(source: source, settings: settings).plan.video != .encoded || firstBudget() == nil {
+            do { return try write(to: output, budget: nil, stoppingAt: maximum) } catch is TooLarge {}
         }
         var budget = SizeBudget(maximumBytes: maximum)
         if settings.preset == .passthrough { throw budget.cannotFit(source) }
@@ -93,14 +93,25 @@ package struct ExportJob {
         return mayFit ? nil : SizeBudget(maximumBytes: maximum)
     }
 
-    private mutating func write(to output: OutputFile, budget: SizeBudget?) throws -> ExportReport {
+    private struct TooLarge: Error {}
+
+    private mutating func write(to output: OutputFile, budget: SizeBudget?, stoppingAt limit: Int64 = .max) throws
+        -> ExportReport
+    {
         while true {
             let planner = try ExportPlanner(source: source, settings: settings, budget: budget)
             do {
-                return try attempt(planner, output: output)
+                return try attempt(planner, output: output, limit: limit)
             } catch is DecodeClock.TooShallow {
                 if reorderDepth == 16 { source.video.copyObstacle = "its frame times are out of order" }
                 reorderDepth = 16
+            } catch let error as MediaError where error == MediaError(undecodableSoundIn: file.name) {
+                for place in source.others.indices where source.others[place].id == planner.audioTrack?.id {
+                    source.others[place].isDecodable = false
+                }
+                guard source.others.contains(where: { $0.isDecodable && source.audioIDs.contains($0.id) }) else {
+                    throw error
+                }
             } catch let obstacle as CopyObstacle {
                 switch obstacle.subject {
                 case .video where planner.plan.video == .copied: source.video.copyObstacle = obstacle.reason
@@ -112,7 +123,7 @@ package struct ExportJob {
         }
     }
 
-    private func attempt(_ planner: ExportPlanner, output: OutputFile) throws -> ExportReport {
+    private func attempt(_ planner: ExportPlanner, output: OutputFile, limit: Int64) throws -> ExportReport {
         let video = try videoTrack(planner)
         var tracks: [(source: any TrackSource, stream: StreamInfo?)] = [(video, range.timeline.stream)]
         for stream in file.streams where stream.index == planner.audioTrack?.id {
@@ -135,7 +146,11 @@ package struct ExportJob {
         }
 
         let writer = MovieWriter(
-            file: file, output: output, keepsMetadata: settings.keepsMetadata, interrupt: interrupt, willGrow: willGrow)
+            file: file, output: output, keepsMetadata: settings.keepsMetadata, interrupt: interrupt
+        ) { size in
+            if size > limit { throw TooLarge() }
+            try willGrow(size)
+        }
         var plan = planner.plan
         let written = try writer.write(tracks) {
             progress(min(1, max(0, $0.seconds / max(0.001, range.duration.seconds))))
@@ -157,7 +172,9 @@ package struct ExportJob {
         let threads = max(1, threads ?? usableCoreCount)
         switch (planner.plan.video, span) {
         case (.copied, let span?):
-            return try VideoCopy(file: file, range: range, span: span, depth: reorderDepth, interrupt: interrupt)
+            return try VideoCopy(
+                file: file, range: range, span: span, depth: reorderDepth, keepsUserData: settings.keepsMetadata,
+                interrupt: interrupt)
         case (.smartCut, let span?):
             return try SmartCut(
                 file: file, range: range, span: span, settings: settings, depth: reorderDepth, threads: threads,

@@ -61,11 +61,12 @@ public struct LoopExporter: Sendable {
 
     private func write(to path: FilePath, progress: (Double) -> Void, interrupt: Interrupt) throws -> Report {
         let file = try asset.file(interrupt)
-        let range = try ExportRange(start: nil, end: nil, file: file, interrupt: interrupt)
-        let (timeline, threads) = (range.timeline, max(1, threadCount ?? usableCoreCount))
+        let (timeline, threads) = (try file.timeline(interrupt), max(1, threadCount ?? usableCoreCount))
+        // The picture sets the start and the length: a moment more of sound must not cost a whole GOP.
+        let start = timeline.time(ofTick: timeline.firstFrame)
+        let range = try ExportRange(start: .time(start), end: nil, file: file, interrupt: interrupt)
         let gop = Int(keyframeInterval.count(of: frameDuration, rounding: .nearest))
 
-        // The picture sets the length: a moment more of sound must not cost a whole GOP.
         let last = try FrameReader(file: file, interrupt: interrupt).frame(at: timeline.tick(at: range.end))
         let length =
             timeline.stream.isCover
@@ -75,7 +76,7 @@ public struct LoopExporter: Sendable {
             throw MediaError(.limitExceeded, "\(file.name) is over 24 hours long. Trim it first.")
         }
         let sourceCount = max(
-            1, Int((length - timeline.time(ofTick: timeline.firstFrame)).count(of: frameDuration, rounding: .nearest)))
+            1, Int((length - start).count(of: frameDuration, rounding: .nearest)))
         let count = Self.frameCount(source: sourceCount, gop: gop, trims: trimsRemainder)
 
         let first = try FrameReader(file: file, interrupt: interrupt).frame(at: timeline.firstFrame).frame
@@ -130,10 +131,12 @@ public struct LoopExporter: Sendable {
             let reader = try FrameReader(file: file, interrupt: interrupt)
             reader.threads = threadCount ?? usableCoreCount
             let (timeline, renderer) = (reader.timeline, file.makeRenderer(for: reader.timeline))
+            // Looking a quarter of a frame late keeps uneven timestamps from repeating one frame and dropping the next.
+            let lateness = min(frameDuration, timeline.stream.time(ofTick: timeline.frameTicks)).scaled(by: 1, over: 4)
+            let start = timeline.time(ofTick: timeline.firstFrame) + lateness
             var drawn: (tick: Int64, picture: Frame)?
             for place in 0..<count {
-                // Looking a quarter step late keeps uneven timestamps from repeating one frame and dropping the next.
-                let time = frameDuration * place + frameDuration.scaled(by: 1, over: 4)
+                let time = start + frameDuration * place
                 let decoded = try reader.frame(at: min(timeline.tick(at: time), lastTick), upcoming: nil)
                 let picture =
                     try drawn.flatMap { $0.tick == decoded.tick ? $0.picture : nil }

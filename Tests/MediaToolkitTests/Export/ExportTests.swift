@@ -125,6 +125,25 @@ struct ExportTests {
         #expect((report.plan.size == Stamp.size) == (cap > 20000))
     }
 
+    @Test func aCopyThatFitsIsKept() async throws {
+        let size = try await scratch.export(Project.media("numbered.mp4")).bytes
+        #expect(
+            try await scratch.export(Project.media("numbered.mp4")) { $0.maximumBytes = size }.plan.video == .copied)
+        #expect(try await scratch.export(Project.media("numbered.mp4")) { $0.maximumBytes = size - 1 }.bytes < size)
+    }
+
+    @Test(arguments: ["mp4", "ts"])
+    func aCamerasNoteInTheStreamIsRemoved(container: String) async throws {
+        let note = "h264_metadata=sei_user_data=00112233-4455-6677-8899-aabbccddeeff+N12.34"
+        let source = try Clip(
+            "noted.\(container)", "\(Clip.x264) -bsf:v filter_units=remove_types=6,\(note)", frames: 5
+        ).url()
+        for keeps in [false, true] {
+            #expect(try await scratch.export(source) { $0.keepsMetadata = keeps }.plan.video == .copied)
+            #expect(try Data(contentsOf: scratch.exported).contains("N12.34".utf8) == keeps)
+        }
+    }
+
     @Test func failureLeavesTheOldFile() async throws {
         let whole = try Data(contentsOf: Project.media("numbered.mp4"))
         let half = try scratch.write(whole.prefix(whole.count / 2), to: "half.mp4")

@@ -42,6 +42,34 @@ struct TrimTests {
         #expect(header.filter { $0.contains(" pic_parameter_set_id") }.map { $0.suffix(1) } == ["0", "1"])
     }
 
+    @Test func framesThatTheSourceHidesAreNotStored() async throws {
+        try ffmpeg(["-ss", "0.5", "-i", Clip("plain.mp4").url().path, "-c", "copy", scratch["a.mp4"].path])
+        #expect(try await scratch.export(scratch["a.mp4"]) { $0.trim(0, 2.5, smartly: true) }.plan.video == .smartCut)
+        #expect(try ffprobe("packet=size", of: scratch.exported, options: ["-ignore_editlist", "1"]).count == 75)
+    }
+
+    @Test func beforeALatePictureItsFirstFrameShows() async throws {
+        let inputs = ["-itsoffset", "1", "-i", try Clip("plain.mp4").url().path, "-f", "lavfi", "-i", "sine=d=5"]
+        try ffmpeg(inputs + ["-c:v", "copy", "-c:a", "flac", scratch["a.mkv"].path])
+        #expect(try await scratch.export(scratch["a.mkv"]) { $0.trim(0, 0.5) }.plan.duration == MediaTime(seconds: 0.5))
+        try await LoopExporter(asset: MediaAsset(url: scratch["a.mkv"])).export(to: scratch.exported)
+        #expect(try Stamp.numbers(in: scratch.exported) == Array(0..<120))
+    }
+
+    @Test func soundThatChangesOnTheWayIsEncodedInStep() async throws {
+        let parts = try ["-ar 48000 -ac 2", "-ar 44100 -ac 6"].map { format in
+            let beep = "aevalsrc='0.9*sin(2*PI*900*t)*between(t,1.5,1.6)':s=48000:d=2"
+            return try ffmpeg(
+                "-f lavfi -i color=s=64x64:r=10:d=2 -f lavfi -i".words + [beep]
+                    + "-c:v libx264 -c:a aac \(format) -f mpegts -".words)
+        }
+        #expect(try await scratch.export(scratch.write(parts.joined(), to: "a.ts")).plan.audio == .encoded)
+        let raw = try ffmpeg(["-i", scratch.exported.path] + "-ac 1 -ar 48000 -f f32le -".words)
+        let beep = try #require(
+            raw.withUnsafeBytes { $0.bindMemory(to: Float.self).dropFirst(96000).firstIndex { abs($0) > 0.05 } })
+        #expect(abs(try Double(beep) / 48000 - scratch.exportedTimes()[35]) < 0.01)
+    }
+
     @Test func aCutOnKeyframesIsAPlainCopyAndAnOpenGOPIsEncoded() async throws {
         #expect(try await scratch.export(Clip("plain.mp4").url(), .passthrough) { $0.trim(1, 3) }.plan.video == .copied)
         let plan = try await scratch.export(Clip("open.mp4", ExactFrameTests.openGOP).url()) {

@@ -26,7 +26,8 @@ struct CopySpan: Sendable {
         // A smart cut's head of one frame would put two IDR pictures side by side, whose ids might then be equal.
         let second = cursor.earliestShown(from: opening + 1)
         var first: Int64?
-        if range.cutsStart || !acceptsOpenStart && !cursor.opensWithIDR {
+        if range.cutsStart || range.isTrim && cursor.head?.isHidden == true || !acceptsOpenStart && !cursor.opensWithIDR
+        {
             while first == nil, let packet = try cursor.pop(), (packet.dts ?? .min) <= range.lastTick {
                 if isClosed(packet), let tick = packet.pts, tick >= opening, tick != second { first = tick }
             }

@@ -38,6 +38,13 @@ package struct ExportPlanner: Sendable {
             if isPassthrough { throw cannotPassThrough("video", obstacle) }
             reason = "The video is encoded: \(obstacle)."
             plan.size = Self.evenSize(source.size, shorterSide: settings.preset.shorterSideLimit)
+            let sides = (settings.preset == .hevc ? 16 : 2)...16384
+            guard sides.contains(plan.size.width), sides.contains(plan.size.height) else {
+                throw MediaError(
+                    .incompatiblePreset,
+                    "The encoder takes sides of \(sides.lowerBound) to 16384 pixels, and \(source.name) would be \(plan.size). Choose another preset."
+                )
+            }
         } else if source.cutObstacle != nil {
             (plan.video, reason) = (.smartCut, "The video is encoded at the ends of the trim, and copied between them.")
         } else {
@@ -71,7 +78,7 @@ package struct ExportPlanner: Sendable {
         }
         guard let cut = source.cutObstacle else { return nil }
         guard settings.usesSmartCut else {
-            return cut + (source.isTrim ? " (--smart-cut would encode only the ends)" : "")
+            return cut + (source.isTrim && source.unsafety == nil ? " (--smart-cut would encode only the ends)" : "")
         }
         return (source.unsafety ?? source.smartCutObstacle).map { "a smart cut is not possible, as \($0)" }
     }
@@ -91,7 +98,11 @@ package struct ExportPlanner: Sendable {
             sampleRate: track.sampleRate == 44100 ? 44100 : 48000, channelCount: min(max(track.channelCount, 1), 2))
         soundBitRate = Int64(soundFormat.channelCount) * (settings.preset == .highest ? 96000 : 64000)
 
-        var obstacle = isPassthrough ? nil : track.codec != "aac" ? "it is \(track.codec), not AAC" : track.copyObstacle
+        if isPassthrough, let obstacle = track.copyObstacle { throw cannotPassThrough("sound", obstacle) }
+        let lateStart = track.startsLate ? "it starts late, and the gap is filled with silence" : nil
+        var obstacle =
+            isPassthrough
+            ? nil : track.codec != "aac" ? "it is \(track.codec), not AAC" : track.copyObstacle ?? lateStart
         let ownRate = track.bitRate ?? 64000 * Int64(min(max(track.channelCount, 1), 8))
         if let allowance = budget?.soundBitRate(duration: source.duration),
             obstacle != nil || ownRate > allowance * 3 / 2

@@ -56,9 +56,11 @@ struct ExportRange: Sendable {
             1 << 58)
     }
 
-    /// The output tick of a kept frame. The one that is on screen at the start shows from 0.
+    /// The output tick of a kept frame. The one that is on screen at the start shows from 0, and so does a first
+    /// frame whose own time comes only after the end.
     func placement(of tick: Int64) -> Int64 {
-        tick <= (timeline.zero + start + timeline.slack).count(of: timeline.stream.timeBase) ? 0 : outputTick(tick)
+        let time = timeline.time(ofTick: tick)
+        return time <= start + timeline.slack || tick == timeline.firstFrame && time >= end ? 0 : outputTick(tick)
     }
 
     /// The output tick at which the last kept frame, which lasts until source tick `natural`, goes off screen.

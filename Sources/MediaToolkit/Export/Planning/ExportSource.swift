@@ -13,6 +13,7 @@ package struct ExportSource: Sendable {
         package var bitRate: Int64?
         package var channelCount = 2
         package var sampleRate = 48000
+        package var startsLate = false
         /// Why the packets cannot be stored as they are, whatever the codec.
         package var copyObstacle: String?
 
@@ -30,6 +31,7 @@ package struct ExportSource: Sendable {
     /// Why a smart cut is impossible.
     package var smartCutObstacle: String?
     package var size: PixelSize
+    /// Frames a second, over the whole duration.
     package var frameRate = 30.0
     package var others: [Track] = []
     /// The sound tracks that go with the picture.
@@ -61,7 +63,7 @@ extension ExportSource {
             if other.kind == .audio, let start = other.startTime,
                 (other.time(ofTick: start) - range.origin).seconds > 0.1
             {
-                track.copyObstacle = "it starts late, and the gap is filled with silence"
+                track.startsLate = true
             }
             return track
         }
@@ -71,6 +73,8 @@ extension ExportSource {
         }
         audioIDs = Set(file.audioStreams.filter { !isEmpty($0) }.map(\.index))
         let seconds = max(0.01, try file.duration(interrupt).seconds)
+        // Sound can outlast the picture by far.
+        if stream.frameCount > 0 { frameRate = min(frameRate, Double(stream.frameCount) / max(0.01, duration.seconds)) }
         let guess = Double(size.area) * frameRate / 10
         bitRate = Int64(min(file.format.isPlaylist ? guess : Double(file.source.length) * 8 / seconds, 1e12))
     }

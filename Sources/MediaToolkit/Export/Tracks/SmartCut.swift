@@ -28,7 +28,9 @@ final class SmartCut: TrackSource {
     ) throws {
         (self.file, self.range, self.span) = (file, range, span)
         let stream = range.timeline.stream
-        middle = try VideoCopy(file: file, range: range, span: span, depth: depth, interrupt: interrupt)
+        middle = try VideoCopy(
+            file: file, range: range, span: span, depth: depth, keepsUserData: settings.keepsMetadata,
+            interrupt: interrupt)
         middle.allowsNewPictureSets = false
         guard let syntax = NALSyntax(codec: stream.codec), let sets = middle.parameterSets, let id = sets.unusedID
         else {
@@ -71,7 +73,7 @@ final class SmartCut: TrackSource {
     func next() throws -> Packet? {
         if let packet = head.packets.popLast() { return try stamped(packet) }
         if !isMiddleFinished, let packet = try middle.next() {
-            return syntax.lengthSize == 4 ? packet : try Self.withLengths(packet, units: syntax.units(in: packet.bytes))
+            return syntax.lengthSize == 4 ? packet : try packet.holding(syntax.units(in: packet.bytes), lengthSize: 4)
         }
         isMiddleFinished = true
         return try tail.packets.popLast().map(stamped)
@@ -135,18 +137,9 @@ final class SmartCut: TrackSource {
         }
         end.packets = try zip(packets + encoder.encode(nil), durations).map { packet, duration in
             packet.duration = duration
-            return try withLengths(packet, units: NALSyntax.unitsBetweenStartCodes(in: packet.bytes))
+            return try packet.holding(NALSyntax.unitsBetweenStartCodes(in: packet.bytes), lengthSize: 4)
         }
         return end
-    }
-
-    /// The packet with a four-byte length before each unit.
-    private static func withLengths(_ packet: Packet, units: [UnsafeRawBufferPointer]) throws -> Packet {
-        let bytes = units.reduce(into: [UInt8]()) { bytes, unit in
-            withUnsafeBytes(of: UInt32(unit.count).bigEndian) { bytes += $0 }
-            bytes += unit
-        }
-        return try Packet(like: packet, bytes: bytes)
     }
 
     private static func obstacle(_ reason: String) -> CopyObstacle { CopyObstacle(subject: .smartCut, reason: reason) }

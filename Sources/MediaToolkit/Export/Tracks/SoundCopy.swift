@@ -11,6 +11,8 @@ final class SoundCopy: TrackSource {
     private let keepsTimestamps: Bool
     private var counted: Int64?
     private var last = Int64.min
+    /// The profile, rate and channels in the first ADTS header.
+    private var adtsFormat: [UInt8]?
 
     init(stream: StreamInfo, file: MediaFile, range: ExportRange, allowsGaps: Bool, interrupt: Interrupt) throws {
         feed = try StreamFeed(stream: stream, file: file, range: range, interrupt: interrupt)
@@ -19,13 +21,14 @@ final class SoundCopy: TrackSource {
         end = range.duration.count(of: track.timeBase, rounding: .nearest)
         // Phones stamp their sound a little unevenly, which an MP4 can keep. Other containers only round.
         keepsTimestamps = file.format.isMP4 || allowsGaps
-        allowedDrift = allowsGaps ? nil : rate / (file.format.isMP4 ? 30 : 100)
+        allowedDrift = allowsGaps ? nil : rate / 100
     }
 
     var hasMetDamage: Bool { feed.hasMetDamage }
 
     func next() throws -> Packet? {
         while let packet = try feed.next() {
+            guard try isWholeAndUnchanged(packet) else { continue }
             let stated = feed.stream.time(ofTick: packet.duration).count(of: track.timeBase, rounding: .nearest)
             let samples =
                 track.codec.name == "aac"
@@ -52,5 +55,19 @@ final class SoundCopy: TrackSource {
             return packet
         }
         return nil
+    }
+
+    /// An MP4 states the format once, while ADTS and FLV can change it on the way.
+    private func isWholeAndUnchanged(_ packet: Packet) throws -> Bool {
+        var hasChanged = packet.newConfiguration.map { $0 != track.codec.configuration } == true && counted != nil
+        let bytes = packet.bytes
+        if track.codec.name == "aac", bytes.count > 6, bytes[0] == 0xFF, bytes[1] & 0xF6 == 0xF0 {
+            guard Int(bytes[3] & 3) << 11 | Int(bytes[4]) << 3 | Int(bytes[5]) >> 5 <= bytes.count else { return false }
+            let format = [bytes[2] & 0xFD, bytes[3] & 0xC0]
+            hasChanged = format != adtsFormat ?? format
+            adtsFormat = format
+        }
+        if hasChanged { throw CopyObstacle(subject: .sound, reason: "its rate or channels change on the way") }
+        return true
     }
 }

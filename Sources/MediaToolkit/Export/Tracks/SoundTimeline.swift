@@ -38,7 +38,7 @@ final class SoundTimeline {
         guard !isFinished, position < end else { return nil }
         let frame = try decode()
         if frame == nil, !hasStarted, decoder.failureCount > 0 {
-            throw MediaError(.damagedInput, "The sound of \(file.name) cannot be decoded. Pass --mute to leave it out.")
+            throw MediaError(undecodableSoundIn: file.name)
         }
         isFinished = frame == nil
         let offset =
@@ -63,7 +63,8 @@ final class SoundTimeline {
         let millisecond = UInt64(format.sampleRate / 1000)
         let direction = error.magnitude > 4 * millisecond ? Int(error.signum()) : 0
         strays = direction == 0 || direction == strays.signum() ? direction * (abs(strays) + 1) : direction
-        guard position == 0 || error.magnitude > 40 * millisecond || abs(strays) > 6 else { return 0 }
+        guard position == 0 || error.magnitude > 40 * millisecond || abs(strays) > (file.format.isByteStream ? 0 : 6)
+        else { return 0 }
         strays = 0
         return error
     }
@@ -77,9 +78,21 @@ final class SoundTimeline {
             case .finished: return nil
             case .needsInput:
                 let failures = decoder.failureCount
-                if let packet = try feed.next() { try decoder.send(packet) } else { try decoder.drain() }
+                let packet = try feed.next()
+                // Broadcast streams stamp only some packets, and FFmpeg's guess at the others misses a change of rate.
+                if let packet, file.format.isByteStream, position > 0, !packet.startsContainerPacket {
+                    (packet.pts, packet.dts) = (nil, nil)
+                }
+                if let packet { try decoder.send(packet) } else { try decoder.drain() }
                 hasMetDamage = hasMetDamage || position > 0 && decoder.failureCount > failures
             }
         }
+    }
+}
+
+extension MediaError {
+    init(undecodableSoundIn name: String) {
+        self.init(
+            .damagedInput, "The sound of \(name) cannot be decoded. 'mediatool export --mute' makes a copy without it.")
     }
 }

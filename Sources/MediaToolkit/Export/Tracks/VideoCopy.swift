@@ -14,12 +14,16 @@ final class VideoCopy: TrackSource {
     private let range: ExportRange
     private let span: CopySpan
     private let cursor: PacketCursor
+    private let keepsUserData: Bool
     private var upcoming: Packet?
     private var shown: (first: Int64, last: Int64, end: Int64)?
     /// Frames that the source's edit list hides after its first shown frame. The output can hide only those at the end.
     private var earliestHidden: Int64?
 
-    init(file: MediaFile, range: ExportRange, span: CopySpan, depth: Int, interrupt: Interrupt) throws {
+    init(file: MediaFile, range: ExportRange, span: CopySpan, depth: Int, keepsUserData: Bool, interrupt: Interrupt)
+        throws
+    {
+        self.keepsUserData = keepsUserData
         (self.file, self.range, self.span) = (file, range, span)
         let stream = range.timeline.stream
         clock = DecodeClock(depth: depth, frameTicks: range.outputTick(range.timeline.frameTicks) - range.outputTick(0))
@@ -58,7 +62,7 @@ final class VideoCopy: TrackSource {
             guard !packet.bytes.isEmpty, let pts = try place(packet, at: tick) else { continue }
             packet.duration = max(1, range.outputTick(tick + range.timeline.ticks(lasting: packet.duration)) - pts)
             try clock.stamp(packet, pts: pts)
-            return packet
+            return keepsUserData ? packet : try cursor.syntax?.removingUserData(from: packet) ?? packet
         }
         return try finish(isAtStop: false)
     }
@@ -66,6 +70,7 @@ final class VideoCopy: TrackSource {
     /// The packet's time in the output; nil to leave it out.
     private func place(_ packet: Packet, at tick: Int64) throws -> Int64? {
         let (timeline, pts) = (range.timeline, range.outputTick(tick))
+        if packet.isHidden, range.isTrim { throw obstacle("its edit list hides frames, which a trim must not store") }
         if tick < span.first ?? timeline.firstFrame {
             if span.first != nil { throw obstacle("frames reach back across its keyframes") }
             // What precedes the first frame is either undecodable or hidden by an edit list, which a time below 0 keeps up.
@@ -77,7 +82,7 @@ final class VideoCopy: TrackSource {
             throw obstacle("frames reach back across its keyframes")
         }
         if packet.isHidden {
-            if range.isTrim { throw obstacle("its edit list hides frames, which a trim must not store") }
+
             earliestHidden = min(earliestHidden ?? tick, tick)
         } else if tick >= shown?.last ?? .min {
             shown = (shown?.first ?? tick, tick, tick + timeline.ticks(lasting: packet.duration))

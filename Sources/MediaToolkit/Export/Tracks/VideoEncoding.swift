@@ -59,7 +59,7 @@ extension VideoEncoding {
             size: canvas.size, color: canvas.color, timeBase: range.timeBase, frameInterval: timeline.encoderInterval,
             speed: settings.speed.rawValue, rate: planner.videoRate, threads: threads)
         (encoding.isHEVC, encoding.format) = (settings.preset == .hevc, canvas.format)
-        encoding.tuning = canvas.color.isHDR ? first.hdrTuning : []
+        encoding.tuning = canvas.color.isHDR ? first.hdrTuning(in: timeline.stream) : []
 
         // The reader passes to the other thread for good.
         nonisolated(unsafe) let started = reader
