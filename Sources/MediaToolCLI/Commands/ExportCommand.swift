@@ -16,18 +16,25 @@ private let speed = Option(
     help: "The encoder's preset, ultrafast to veryslow (default: veryfast).")
 private let crf = Option("crf", value: "N", help: "Constant quality, 1 (best) to 51 (default: 23).")
 private let dryRun = Option("dry-run", help: "Print the plan and an estimated size, and write nothing.")
+private let cached = Option("cache", help: "Find the export in the cache, or store it there, and give its path.")
+private let id = Option("id", value: "ID", help: "With --cache: a name for the content. A hit then reads no input.")
 
 extension Command {
     static let export = Command(
-        name: "export", usage: "INPUT -o FILE", summary: "Write a fast-start MP4 that plays everywhere.",
+        name: "export", usage: "INPUT (-o FILE | --cache)", summary: "Write a fast-start MP4 that plays everywhere.",
         options: [
             output, preset, start, end, smartCut, maxBytes, mute, keepMetadata, speed, crf, .bitRate, dryRun, .threads,
+            cached, id,
         ] + Option.input,
         examples: [
             "export clip.mp4 -o safe.mp4", "export clip.mp4 --start 0.5 --end 4.5 --smart-cut -o cut.mp4",
             "export clip.mp4 --preset 720p --max-bytes 8M -o small.mp4", "export clip.mp4 --preset hevc --dry-run",
+            "export clip.mp4 --cache --id story/42",
         ]
     ) { invocation in
+        for other in [output, dryRun, .noCache] { try invocation.allowOnlyOne(of: [cached, other]) }
+        if invocation.has(cached) { return try await exportToCache(invocation) }
+        if invocation.has(id) { throw invocation.usageError("--id names a cache entry, so it needs --cache.") }
         let session = ExportSession(
             asset: try invocation.asset(), settings: try settings(invocation), threadCount: try invocation.threads)
         if invocation.has(dryRun) {
@@ -43,6 +50,19 @@ extension Command {
         await watcher.value
         return report.reply(path: path)
     }
+}
+
+private func exportToCache(_ invocation: Invocation) async throws -> Reply {
+    let export = try await invocation.mediaCache().export(
+        invocation.asset(), settings: settings(invocation), id: invocation.path(id)?.cacheID,
+        threadCount: invocation.threads, progress: ProgressBar("Export", for: invocation).update)
+    // The entry stays in use until the process ends, so that it is still there when its path is printed.
+    _ = Unmanaged.passRetained(export)
+    let outcome = export.isHit ? "hit" : "miss"
+    var reply = export.report.reply(path: export.entry.path)
+    reply.json = reply.json.merging(["cache": outcome])
+    reply.text += "\n  Cache \(outcome)."
+    return reply
 }
 
 private func settings(_ invocation: Invocation) throws -> ExportSettings {

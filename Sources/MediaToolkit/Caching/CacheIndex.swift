@@ -25,11 +25,12 @@ final class CacheIndex {
     // The triggers keep the totals, so that no operation but `prune` and `list` looks at every row.
     private static let schema = """
         CREATE TABLE entries (key TEXT PRIMARY KEY, kind TEXT NOT NULL, owner TEXT NOT NULL, label TEXT NOT NULL,
-            bytes INTEGER NOT NULL, created INTEGER NOT NULL, used INTEGER NOT NULL) WITHOUT ROWID;
+            bytes INTEGER NOT NULL, created INTEGER NOT NULL, used INTEGER NOT NULL, alias TEXT) WITHOUT ROWID;
         CREATE INDEX by_use ON entries (used);
         CREATE INDEX by_kind ON entries (kind, used);
         CREATE INDEX by_age ON entries (created);
         CREATE INDEX by_owner ON entries (owner);
+        CREATE INDEX by_alias ON entries (alias) WHERE alias IS NOT NULL;
         CREATE TABLE totals (kind TEXT PRIMARY KEY, count INTEGER NOT NULL, bytes INTEGER NOT NULL) WITHOUT ROWID;
         INSERT INTO totals VALUES ('export', 0, 0), ('placeholder', 0, 0), ('download', 0, 0);
         CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
@@ -105,6 +106,12 @@ final class CacheIndex {
         try database.run("UPDATE entries SET used = ? WHERE key = ?", [.number(CacheRecord.now), .text(key.digest)])
     }
 
+    /// Notes a second name for an entry, which is quicker to work out than its key.
+    func setAlias(_ alias: String?, of key: CacheKey) throws {
+        guard let alias else { return }
+        try database.run("UPDATE entries SET alias = ? WHERE key = ?", [.text(alias), .text(key.digest)])
+    }
+
     func resize(_ key: CacheKey, to bytes: Int64) throws {
         try database.run("UPDATE entries SET bytes = ? WHERE key = ?", [.number(bytes), .text(key.digest)])
     }
@@ -149,7 +156,7 @@ final class CacheIndex {
 
     private func insert(_ key: CacheKey, record: CacheRecord, bytes: Int64) throws {
         try database.run(
-            "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6)",
+            "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, NULL)",
             [
                 .text(key.digest), .text(key.kind.rawValue), .text(record.owner), .text(record.label), .number(bytes),
                 .number(record.created),

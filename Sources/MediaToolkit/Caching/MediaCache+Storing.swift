@@ -29,19 +29,19 @@ final class CacheDraft {
         try keepFreeSpace(adding: bytes)
     }
 
-    /// Stops a writer that has outgrown the cache or the disk.
-    func wrote(total bytes: Int64) throws {
+    /// Stops a writer that is about to outgrow the cache or the disk.
+    func willGrow(to bytes: Int64) throws {
         try checkSize(bytes)
         guard bytes >= nextLook else { return }
         nextLook = bytes + Self.step
-        try keepFreeSpace(adding: 0)
+        try keepFreeSpace(adding: Self.step)
     }
 
     fileprivate func checkSize(_ bytes: Int64) throws(MediaError) {
         guard bytes > cache.policy.maximumBytes else { return }
         throw MediaError(
             .insufficientStorage,
-            "The result needs \(Quantity.text(bytes)) or more, and the cache \(cache.folder.root) may hold "
+            "The result needs at least \(Quantity.text(bytes)), and the cache \(cache.folder.root) may hold "
                 + "\(Quantity.text(cache.policy.maximumBytes)) in all. Raise --max-cache-size, or export with -o.")
     }
 
@@ -54,23 +54,25 @@ final class CacheDraft {
 extension MediaCache {
     /// Finds an entry, or makes it. Of all who ask at once, in any process, one makes it and the rest wait.
     /// - Parameters:
-    ///   - key: Stands for the input and all that affects the result.
-    ///   - id: What `cache path` and `cache remove` find it by.
-    ///   - name: What `cache list` shows when there is no id.
+    ///   - kind: What is made.
+    ///   - asset: What it is made of.
+    ///   - id: Stands for the asset's content, which is otherwise looked at.
+    ///   - recipe: All else that affects the result.
     ///   - interrupt: Ends the wait and the work.
-    ///   - read: Gives the value of a stored entry from its report, or nil if it cannot be used.
-    ///   - make: Writes the entry's file, and gives its value and report.
+    ///   - read: Gives the value of a stored entry, or nil if it cannot be used.
+    ///   - make: Writes the entry's file, and gives its value and the report to store.
     /// - Returns: The entry, which stays until its hold is released.
     /// - Throws: What `make` throws, `insufficientStorage` or `cannotWrite`.
     func findOrMake<Value>(
-        _ key: CacheKey, id: String?, name: String, interrupt: Interrupt, read: (_ report: String?) -> Value?,
-        make: (CacheDraft) throws -> (value: Value, report: String?)
+        _ kind: CacheEntry.Kind, of asset: MediaAsset, id: String?, recipe: String, interrupt: Interrupt,
+        read: (_ report: String, _ file: FilePath) -> Value?, make: (CacheDraft) throws -> (Value, report: String)
     ) throws -> HeldEntry<Value> {
-        if let hit = try withIndex(interrupt, { try find(key, in: $0, read: read) }) { return hit }
+        let (key, alias) = try key(kind, for: asset, id: id, recipe: recipe, interrupt: interrupt)
+        if let hit = try withIndex(interrupt, { try find(key, alias: alias, in: $0, read: read) }) { return hit }
         let making = try folder.lock(.making(key), patience: nil, interrupt: interrupt)
         defer { making?.release() }
         let madeMeanwhile = try withIndex(interrupt) { index -> HeldEntry<Value>? in
-            if let hit = try find(key, in: index, read: read) { return hit }
+            if let hit = try find(key, alias: alias, in: index, read: read) { return hit }
             try index.add(1, to: .misses)
             index.events.append(.miss)
             folder.removeAbandonedDrafts()
@@ -89,19 +91,24 @@ extension MediaCache {
         if fdatasync(file.number) != 0, errno != EINVAL { throw MediaError(writing: draft.output.path, errno: errno) }
         try draft.output.commit()
         let record = CacheRecord(
-            owner: id.map(CacheRecord.owner) ?? "", label: id.map(CacheRecord.label) ?? name, length: file.status.size,
+            owner: id.map(CacheRecord.owner) ?? "", label: id.map(CacheRecord.label) ?? asset.cacheLabel,
+            length: file.status.size,
             ends: CacheRecord.ends(of: file), report: report)
         return try withIndex(interrupt) { index in
             let entry = try store(draft.output.path, as: key, record: record, in: index)
+            try index.setAlias(alias, of: key)
             return HeldEntry(entry: entry, value: value, isHit: false, hold: try index.hold(key))
         }
     }
 
-    private func find<Value>(_ key: CacheKey, in index: CacheIndex, read: (String?) -> Value?) throws
+    private func find<Value>(_ key: CacheKey, alias: String?, in index: CacheIndex, read: (String, FilePath) -> Value?)
+        throws
         -> HeldEntry<Value>?
     {
-        guard let (row, record) = try index.usable(key), let value = read(record.report) else { return nil }
+        guard let (row, record) = try index.usable(key), let value = read(record.report ?? "", folder.file(of: key))
+        else { return nil }
         try index.touch(key)
+        try index.setAlias(alias, of: key)
         try index.add(1, to: .hits)
         try index.add(row.bytes, to: .bytesSaved)
         let entry = CacheEntry(row, in: folder)

@@ -5,7 +5,7 @@ import SystemSupport
 ///
 /// ```swift
 /// let cache = MediaCache()
-/// let story = try await cache.export(ExportSession(asset: asset, preset: .auto), id: "story/42")
+/// let story = try await cache.export(asset, id: "story/42")
 /// play(story.url)
 /// ```
 public struct MediaCache: Sendable {

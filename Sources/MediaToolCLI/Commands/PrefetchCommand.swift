@@ -1,0 +1,41 @@
+import MediaToolkit
+
+private let duration = Option("duration", value: "D", help: "How much of each opening to load (default: 3s).")
+private let maxBytes = Option("max-bytes", value: "SIZE", help: "Read no more of each than about this (default: 2M).")
+private let jobs = Option("jobs", value: "N", help: "How many load at once (default: 2).")
+
+extension Command {
+    static let prefetch = Command(
+        name: "prefetch", usage: "INPUT...",
+        summary: "Load the placeholders and opening seconds of URLs into the cache.",
+        operandCount: 1...Int.max,
+        options: [duration, maxBytes, jobs] + Option.input.filter { $0.name != Option.noCache.name },
+        examples: ["prefetch clip.mp4 --duration 2s --json"]
+    ) { invocation in
+        var options = MediaCache.PrefetchOptions()
+        options.duration = try invocation.span(duration) ?? options.duration
+        options.maximumBytes = try invocation.quantity(maxBytes) ?? options.maximumBytes
+        options.concurrency = try invocation.integer(jobs, in: 1...64) ?? options.concurrency
+        let assetOptions = try invocation.assetOptions()
+        let stories = try invocation.operands.map {
+            (asset: MediaAsset(url: try $0.inputURL, options: assetOptions), id: String?.none)
+        }
+
+        var (items, errors) = ([JSON](), [MediaError]())
+        for result in try await invocation.mediaCache().prefetch(stories, options: options) {
+            switch result {
+            case .success(let placeholder):
+                items.append([
+                    "blurHash": placeholder.blurHash.description, "thumbHash": placeholder.thumbHash.description,
+                    "averageColor": placeholder.averageColor, "dataURI": placeholder.dataURI,
+                ])
+            case .failure(let error):
+                items.append(["error": error])
+                errors.append(error)
+            }
+        }
+        return Reply(
+            json: ["items": items], text: "Loaded \(items.count - errors.count) of \(items.count).", errors: errors,
+            exitCode: errors.first?.code.exitCode ?? 0)
+    }
+}

@@ -1,0 +1,140 @@
+import FFmpegCore
+import FoundationEssentials
+import SystemSupport
+
+extension MediaCache {
+    /// How much `prefetch` loads.
+    public struct PrefetchOptions: Sendable {
+        /// How much of each asset's opening is loaded. The default is 3 seconds.
+        public var duration = MediaTime(value: 3, timescale: 1)
+        /// The most picture and sound that is read of each asset. The default is 2 MB.
+        ///
+        /// The file's index comes on top, as does reading ahead, which adds up to half and 128 KiB.
+        public var maximumBytes: Int64 = 2_000_000
+        /// How many assets load at once. The default is 2.
+        public var concurrency = 2
+        /// What makes the placeholders.
+        public var placeholderGenerator = PlaceholderGenerator()
+
+        /// The default options.
+        public init() {}
+    }
+
+    /// Finds the placeholder of an asset's first frame, or makes and stores it. `id` is as for `export`.
+    public func placeholder(
+        for asset: MediaAsset, id: String? = nil, generator: PlaceholderGenerator = PlaceholderGenerator()
+    ) async throws(MediaError) -> Placeholder {
+        try generator.checkSettings()
+        let components = generator.blurHashComponents
+        let numbers = [generator.maximumSize?.width, generator.maximumSize?.height, generator.radius, generator.passes]
+        let recipe = (numbers + [components.across, components.down]).map { $0.map(String.init) ?? "" }
+        return try await runBlocking { interrupt in
+            try findOrMake(.placeholder, of: asset, id: id, recipe: recipe.joined(separator: ","), interrupt: interrupt)
+            {
+                report, file in
+                try? JSONDecoder().decode(StoredPlaceholder.self, from: Data(report.utf8))
+                    .placeholder(rgba: file.smallContents ?? [])
+            } make: { draft in
+                let placeholder = try generator.firstPlaceholder(of: asset.file(interrupt), interrupt: interrupt)
+                try draft.output.write(placeholder.image.rgba, at: 0)
+                return (placeholder, try StoredPlaceholder(placeholder).canonicalJSON())
+            }.value
+        }
+    }
+
+    /// Loads the placeholders and the opening bytes of the stories that come next, the first ones first.
+    ///
+    /// Cancel the task when the viewer moves on. What has arrived by then is kept.
+    /// - Returns: The placeholder or the failure of each story, in order. One failure does not stop the others.
+    @discardableResult public func prefetch(
+        _ stories: [(asset: MediaAsset, id: String?)], options: PrefetchOptions = PrefetchOptions()
+    ) async -> [Result<Placeholder, MediaError>] {
+        await withTaskGroup(of: (Int, Result<Placeholder, MediaError>).self) { group in
+            var results = [Result<Placeholder, MediaError>](repeating: .failure(.cancelled), count: stories.count)
+            for (place, story) in stories.enumerated() {
+                if place >= max(1, options.concurrency), let (done, result) = await group.next() {
+                    results[done] = result
+                }
+                if Task.isCancelled { break }
+                group.addTask { (place, await prefetch(story.asset, id: story.id, options: options)) }
+            }
+            for await (done, result) in group { results[done] = result }
+            return results
+        }
+    }
+
+    private func prefetch(_ original: MediaAsset, id: String?, options: PrefetchOptions) async
+        -> Result<Placeholder, MediaError>
+    {
+        // An asset of our own fills this cache, and holds nothing in it afterwards.
+        var assetOptions = original.options
+        assetOptions.cache = self
+        let asset = MediaAsset(url: original.url, options: assetOptions)
+        do {
+            let placeholder = try await placeholder(for: asset, id: id, generator: options.placeholderGenerator)
+            if asset.isRemote { try await runBlocking { try asset.file($0).readOpening(options, interrupt: $0) } }
+            return .success(placeholder)
+        } catch {
+            return .failure(error)
+        }
+    }
+}
+
+extension MediaFile {
+    /// Reads packets, not bytes from the start, so that this also serves playlists and files with the index last.
+    fileprivate func readOpening(_ options: MediaCache.PrefetchOptions, interrupt: Interrupt) throws {
+        let demuxer = try openPlaybackDemuxer(interrupt)
+        var (bytes, start): (Int64, MediaTime?) = (0, nil)
+        while bytes < options.maximumBytes, let packet = try demuxer.read() {
+            bytes += Int64(packet.bytes.count)
+            guard let tick = packet.dts, let stream = streams.first(where: { $0.index == packet.stream }) else {
+                continue
+            }
+            let time = stream.time(ofTick: tick)
+            if let start, time - start >= options.duration { return }
+            start = start ?? time
+        }
+    }
+}
+
+extension PlaceholderGenerator {
+    fileprivate func firstPlaceholder(of file: MediaFile, interrupt: Interrupt) throws -> Placeholder {
+        let job = try FrameJob(
+            file: file, times: [.zero], options: DecodeOptions(), outputBytes: 0, interrupt: interrupt
+        ) {
+            frame, _ in
+            var placeholder = try placeholder(for: frame)
+            if frame.decoded.isDamaged { placeholder.warnings = [file.concealmentWarning] }
+            return placeholder
+        }
+        var result: Placeholder?
+        try job.forEach { result = try $0.outcome.get() }
+        guard let result else { throw MediaError.cancelled }
+        return result
+    }
+}
+
+/// All of a placeholder but its pixels, which are the entry's file.
+private struct StoredPlaceholder: Codable {
+    let size: PixelSize
+    let sourceSize: PixelSize
+    let actualTime: MediaTime
+    let blurHash: String
+    let thumbHash: String
+    let averageColor: String
+    let dataURI: String
+    let warnings: [String]
+
+    init(_ placeholder: Placeholder) {
+        (size, sourceSize, actualTime) = (placeholder.image.size, placeholder.sourceSize, placeholder.actualTime)
+        (blurHash, thumbHash) = (placeholder.blurHash.description, placeholder.thumbHash.description)
+        (averageColor, dataURI, warnings) = (placeholder.averageColor, placeholder.dataURI, placeholder.warnings)
+    }
+
+    func placeholder(rgba: [UInt8]) throws -> Placeholder {
+        try Placeholder(
+            image: RasterImage(size: size, rgba: rgba), sourceSize: sourceSize, actualTime: actualTime,
+            blurHash: BlurHash(blurHash), thumbHash: ThumbHash(thumbHash), averageColor: averageColor, dataURI: dataURI,
+            warnings: warnings)
+    }
+}
