@@ -32,13 +32,23 @@ final class RemotePlaylist: ByteSource {
             // FFmpeg logs the lines that it skips, and comments and these tags may hold signed URLs.
             let skipped = ["#EXT-X-DATERANGE", "#EXT-X-DEFINE", "#EXT-X-SESSION-DATA", "#EXT-X-CONTENT-STEERING"]
             guard line.hasPrefix("#EXT"), !skipped.contains(where: line.hasPrefix) else { return [] }
-            let pieces = line.split(separator: "URI=\"", omittingEmptySubsequences: false)
-            let rewritten = pieces.dropFirst().map { piece in
-                let written = piece.prefix { $0 != "\"" }
-                return "URI=\"" + standIn(written) + piece[written.endIndex...]
-            }
-            return Array((pieces.prefix(1).joined() + rewritten.joined() + "\n").utf8)
+            return Array((replacingURIs(in: line, with: standIn) + "\n").utf8)
         }
+    }
+
+    /// The tag with the value of each `URI` attribute replaced. FFmpeg also takes values that are not quoted.
+    private static func replacingURIs(in tag: Substring, with standIn: (Substring) -> String) -> String {
+        guard let colon = tag.firstIndex(of: ":") else { return String(tag) }
+        var isQuoted = false
+        let attributes = tag[colon...].dropFirst().split(omittingEmptySubsequences: false) { character in
+            if character == "\"" { isQuoted.toggle() }
+            return character == "," && !isQuoted
+        }
+        let replaced = attributes.map { attribute in
+            guard attribute.trimmed.hasPrefix("URI=") else { return String(attribute) }
+            return "URI=\"\(standIn(attribute.trimmed.dropFirst(4).trimmingPrefix("\"").prefix { $0 != "\"" }))\""
+        }
+        return tag[...colon] + replaced.joined(separator: ",")
     }
 
     var length: Int64 { Int64(text.count) }
