@@ -10,6 +10,9 @@ test_packages=(
     ffmpeg
     nginx-light openssl
 )
+slurm_packages=(
+    slurmctld slurmd slurm-client iproute2
+)
 lint_packages=(
     shellcheck
     eslint node-typescript
