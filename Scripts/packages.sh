@@ -9,6 +9,7 @@ build_packages=(
 test_packages=(
     ffmpeg
     nginx-light openssl
+    libxml2-utils
 )
 slurm_packages=(
     slurmctld slurmd slurm-client iproute2

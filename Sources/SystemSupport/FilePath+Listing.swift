@@ -19,6 +19,8 @@ extension FilePath {
         return names.sorted()
     }
 
+    package func removeIfEmptyFolder() { _ = withCString { rmdir($0) } }
+
     /// Whether the last component is a symbolic link.
     package var isSymbolicLink: Bool {
         var status = stat()

@@ -13,6 +13,7 @@ private let maxMemory = Option(
 private let itemTimeout = Option(
     "item-timeout", value: "D", help: "Fail an item after this long (default: after 10m without progress).")
 private let shard = Option("shard", value: "I/N", help: "Do only part I of N, from 1; 'merge' joins the parts.")
+private let prune = Option("prune", help: "Remove the outputs of items that are no longer among the inputs.")
 private let dryRun = Option("dry-run", help: "List what would be made, and write nothing.")
 private let junit = Option("junit", value: "FILE", help: "Also write the outcome of each item as JUnit XML.")
 
@@ -20,14 +21,20 @@ extension Command {
     static let batch = Command(
         name: "batch", usage: "INPUT... -o DIR", summary: "Prepare files, folders and URLs, redoing only what changed.",
         operandCount: 0...Int.max,
-        options: [output, list, recipe, jobs, .threads, maxMemory, itemTimeout, shard, dryRun, junit] + Option.input,
+        options: [output, list, recipe, jobs, .threads, maxMemory, itemTimeout, shard, prune, dryRun, junit]
+            + Option.input,
         examples: [
             "batch uploads -o public/media", "batch --list videos.csv --recipe recipe.json -o out --junit report.xml",
             "batch uploads -o out --shard 2/8",
         ]
     ) { invocation in
         let batch = try makeBatch(invocation)
-        let junitFile = try invocation.path(junit).map { try OutputFile(path: $0) }
+        let junitFile = try invocation.path(junit).map { path in
+            let given = invocation.operands + invocation.words(list) + invocation.words(recipe)
+            let identity = path.status?.identity
+            return try OutputFile(
+                path: path, sparing: given.contains { $0.status?.identity == identity } ? identity : nil)
+        }
         let (bar, start) = (ProgressBar("Batch", for: invocation), ContinuousClock.now)
         let logsLines = !Console.isTerminal && !invocation.has(.quiet) && !batch.isDryRun
         let report = try await batch.run { progress in
@@ -67,6 +74,7 @@ private func makeBatch(_ invocation: Invocation) throws -> Batch {
     (batch.jobCount, batch.threadCount) = (try invocation.integer(jobs, in: 1...1024), try invocation.threads)
     (batch.memoryLimit, batch.itemTimeout) = (try invocation.quantity(maxMemory), try invocation.span(itemTimeout))
     (batch.assetOptions, batch.isDryRun) = (try invocation.assetOptions(), invocation.has(dryRun))
+    batch.prunes = invocation.has(prune)
     if let path = invocation.path(recipe) { batch.recipe = try Batch.Recipe(contentsOf: path.url) }
     // A mistyped folder must not replace a good manifest with one failed item.
     let isMissing = { (word: Word) in try word.text != "-" && word.inputURL.isFileURL && word.status == nil }
@@ -89,10 +97,12 @@ private func reply(for report: Batch.Report, of batch: Batch, elapsed: Duration)
     let failures = report.outcomes.filter { $0.error != nil }
     var json: JSON = [
         "done": batch.isDryRun ? 0 : report.doneCount, "skipped": report.skippedCount, "failed": failures.count,
-        "manifest": manifest,
+        "pruned": report.prunedCount, "manifest": manifest,
         "failures": failures.map { ["id": $0.id, "source": $0.source, "error": $0.error] as JSON },
     ]
-    let counts = "\(report.skippedCount) up to date, \(failures.count) failed"
+    let counts =
+        "\(report.skippedCount) up to date, \(failures.count) failed"
+        + (batch.prunes ? ", \(report.prunedCount) \(batch.isDryRun ? "to prune" : "pruned")" : "")
     var lines: [String]
     if batch.isDryRun {
         let pending = report.outcomes.filter { !$0.outputs.isEmpty }

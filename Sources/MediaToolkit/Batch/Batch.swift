@@ -47,6 +47,8 @@ public struct Batch: Sendable {
         public let outcomes: [Outcome]
         /// The files in folders that were passed over because they are not named like videos.
         public let ignoredFileCount: Int
+        /// The former items whose outputs were removed, or in a dry run would be.
+        public internal(set) var prunedCount = 0
 
         /// The items for which something was made, or in a dry run would be.
         public var doneCount: Int { outcomes.count - skippedCount - failedCount }
@@ -77,6 +79,8 @@ public struct Batch: Sendable {
     /// A `mediatool` of this version to run the items in, so that a crash or a hang in a decoder fails only its own
     /// item. By default they run on threads of this process.
     public var workerExecutable: URL?
+    /// Whether to remove the outputs of items that are no longer among the inputs. By default they stay.
+    public var prunes = false
     /// Whether to find out what would be made, and write nothing.
     public var isDryRun = false
     /// Called if the run has to wait for another one in the same folder.
@@ -94,26 +98,24 @@ public struct Batch: Sendable {
     public func run(progress: @escaping @Sendable (Progress) -> Void = { _ in }) async throws(MediaError) -> Report {
         try await runBlocking { interrupt in
             let folder = FilePath(folder)
+            if !isDryRun { try folder.makeFolders() }
+            let lock =
+                isDryRun ? nil : try folder.lockFolder(isShared: shard != nil, interrupt: interrupt, willWait: willWait)
+            defer { withExtendedLifetime(lock) {} }
             let plan = try BatchPlan(inputs: inputs, output: folder, interrupt: interrupt)
             let entries = plan.entries.filter { shard?.contains(id: $0.id) != false }
-            func perform(_ lines: ManifestSpool?) throws -> Report {
-                let run = BatchRun(self, entries: entries, lines: lines, interrupt: interrupt, progress: progress)
-                return Report(outcomes: try run.perform(), ignoredFileCount: plan.ignoredCount)
-            }
-            guard !isDryRun else { return try perform(nil) }
+            let spool = isDryRun ? nil : try ManifestSpool(folder: folder, count: entries.count)
+            if !isDryRun { ShardFile.removeOutdated(in: folder, before: shard) }
 
-            try folder.makeFolders()
-            let lock = try folder.lockFolder(isShared: shard != nil, interrupt: interrupt, willWait: willWait)
-            defer { withExtendedLifetime(lock) {} }
-            let lines = try ManifestSpool(folder: folder, count: entries.count)
-            ShardFile.removeOutdated(in: folder, before: shard)
-            let report = try perform(lines)
-            if let shard {
+            let run = BatchRun(self, entries: entries, lines: spool, interrupt: interrupt, progress: progress)
+            var report = Report(outcomes: try run.perform(), ignoredFileCount: plan.ignoredCount)
+            if let spool, let shard {
                 try ShardFile.write(
-                    shard, batch: plan.digest(with: recipe), count: entries.count, in: folder, lines.line)
-            } else {
-                try Manifest.write(count: entries.count, to: folder, lines.line)
+                    shard, batch: plan.digest(with: recipe), count: entries.count, in: folder, spool.line)
+            } else if let spool {
+                try Manifest.write(count: entries.count, to: folder, spool.line)
             }
+            if prunes { report.prunedCount = try plan.prune(folder, isDryRun: isDryRun, interrupt: interrupt) }
             return report
         }
     }

@@ -13,7 +13,11 @@ struct InputList {
         guard !bytes.starts(with: [0x50, 0x4B, 3, 4]), !bytes.starts(with: [0xD0, 0xCF, 0x11, 0xE0]) else {
             throw MediaError(.usage, "\(name) is a workbook or an archive. Save it as CSV.")
         }
-        let text = String(textFile: bytes)
+        let text = String(textFile: bytes).withoutCodeFence
+        // That is what a failed download leaves, and taking it at its word would empty the manifest.
+        guard !text.allSatisfy(\.isWhitespace) else {
+            throw MediaError(.usage, "\(name) is empty. Check what wrote it; a list of nothing is written [].")
+        }
         guard !text.utf8.contains(0) else {
             throw MediaError(.usage, "\(name) is not text. Pass lines, CSV or JSON; videos go in as INPUT.")
         }
@@ -54,7 +58,13 @@ struct InputList {
         // The name may have meant its spaces, have been decoded as Latin-1, or have been typed on Windows.
         let latin1 = FilePath(bytes: text.unicodeScalars.map { UInt8(exactly: $0.value) ?? 0 })
         let spellings = [FilePath(text), FilePath(source), latin1, FilePath(text.replacing("\\", with: "/"))]
-        return .path(spellings.first { $0.status != nil } ?? spellings[0])
+        if let path = spellings.first(where: { $0.status != nil }) { return .path(path) }
+        // As a missing file it would be shown whole, query and all.
+        guard !text.contains("://"), !text.drop(while: { $0 != "?" }).contains("=") else {
+            throw mistake(
+                line, "this is neither a file nor a URL alone. Start a URL with https://, in a cell of its own.")
+        }
+        return .path(spellings[0])
     }
 }
 
@@ -116,6 +126,12 @@ extension String {
     var isURL: Bool {
         let scheme = utf8.prefix { (0x61...0x7A).contains($0 | 0x20) || (0x30...0x39).contains($0) }
         return !scheme.isEmpty && utf8.dropFirst(scheme.count).starts(with: "://".utf8)
+    }
+
+    /// Text that was pasted with the backticks around it, with its lines where they were.
+    var withoutCodeFence: String {
+        guard trimmed.hasPrefix("```"), trimmed.hasSuffix("```") else { return self }
+        return "\(prefix(while: \.isWhitespace))\(trimmed.dropLast(3).drop { !$0.isNewline })"
     }
 
     var looksLikeSource: Bool { isURL || FilePath(self).isNamedLikeVideo }

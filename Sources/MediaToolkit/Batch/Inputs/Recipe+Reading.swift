@@ -4,7 +4,7 @@ extension Batch.Recipe {
     /// Reads a recipe. `name` is what to call it in an error.
     /// - Throws: `usage`, naming the place of the first mistake.
     public init(json: String, name: String = "The recipe") throws(MediaError) {
-        let documents = try JSONNode.documents(in: json, name: name)
+        let documents = try JSONNode.documents(in: json.withoutCodeFence, name: name)
         guard documents.count == 1, case .object(let members) = documents[0].value else {
             throw MediaError(.usage, "\(name) must be one JSON object, like \(Self.standard.text).")
         }

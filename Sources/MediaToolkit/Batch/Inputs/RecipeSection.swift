@@ -28,6 +28,10 @@ struct RecipeSection {
     ) throws -> Value? {
         guard let node = node(key) else { return nil }
         if let value = node.scalar.flatMap(parse) { return value }
+        // JSON writers give some numbers an exponent.
+        if case .number(let text) = node.value, let value = Double(text).flatMap({ parse($0.decimalText(places: 9)) }) {
+            return value
+        }
         let found = node.scalar.map { "'\($0.prefix { $0 != "?" && $0 != "@" }.prefix(60).printable)'" }
         let advice = node.scalar?.closest(in: choices).map { " Did you mean '\($0)'?" } ?? ""
         throw mistake(
@@ -43,7 +47,7 @@ struct RecipeSection {
 
     mutating func integer(_ key: String, in range: ClosedRange<Int>) throws -> Int? {
         try value(key, expected: "a whole number from \(range.lowerBound) to \(range.upperBound)") {
-            Double($0.trimmed).flatMap { Int(exactly: $0) }.flatMap { range.contains($0) ? $0 : nil }
+            Int($0.trimmed).flatMap { range.contains($0) ? $0 : nil }
         }
     }
 

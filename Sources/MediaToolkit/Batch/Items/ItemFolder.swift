@@ -74,7 +74,3 @@ struct ItemFolder {
         try state.write(to: path)
     }
 }
-
-extension ItemState {
-    fileprivate var fileNames: Set<String> { Set(outputs.values.flatMap(\.files).map(\.name)) }
-}

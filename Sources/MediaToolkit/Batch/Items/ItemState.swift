@@ -45,6 +45,8 @@ struct ItemState: Codable, Equatable {
         set { outputs[output.rawValue] = newValue }
     }
 
+    var fileNames: Set<String> { Set(outputs.values.flatMap(\.files).map(\.name)) }
+
     func write(to folder: FilePath) throws {
         let encoder = JSONEncoder()
         encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]

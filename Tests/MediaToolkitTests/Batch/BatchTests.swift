@@ -1,0 +1,165 @@
+import Foundation
+import SystemSupport
+import TestSupport
+import Testing
+
+@testable import MediaToolkit
+
+struct BatchTests {
+    let scratch: Scratch
+
+    init() throws {
+        scratch = try Scratch()
+        try upload(Clip("plain.mp4"), as: "a.mp4")
+    }
+
+    private func upload(_ clip: Clip, as name: String) throws {
+        try scratch.write(Data(contentsOf: clip.url()), to: "in/\(name)")
+    }
+
+    /// The outputs that were made for each item.
+    @discardableResult
+    private func run(_ members: String? = nil, into folder: String = "out", _ change: (inout Batch) -> Void = { _ in })
+        async throws -> [[Batch.Output]]
+    {
+        let recipe = try members.map { try Batch.Recipe(json: "{\"version\": 1, \($0)}") } ?? .standard
+        var batch = Batch(inputs: [Batch.Input(scratch["in"])], folder: scratch[folder], recipe: recipe)
+        change(&batch)
+        return try await batch.run().outcomes.map(\.outputs)
+    }
+
+    private func items(_ folder: String = "out") throws -> [Manifest.Item] {
+        try Manifest(folder: scratch[folder]).items
+    }
+    private func file(_ path: String?) throws -> URL { scratch["out/\(try #require(path))"] }
+
+    @Test func makesWhatTheSingleCommandsMake() async throws {
+        #expect(try await run() == [Batch.Output.allCases])
+        let (item, asset) = (try #require(items().first), MediaAsset(url: scratch["in/a.mp4"]))
+        #expect(item.status == .ok && item.duration == 4 && item.width == 256 && item.height == 144)
+        #expect(try Stamp.numbers(in: file(item.video)) == Array(0..<120))
+        #expect([[30], [60], [90]].contains(try Stamp.numbers(in: file(item.poster))))
+
+        let placeholder = try await PlaceholderGenerator().placeholder(for: asset)
+        #expect(item.blurHash == placeholder.blurHash.description && item.dataURI == placeholder.dataURI)
+        let board = try await StoryboardWriter(asset: asset).write(to: scratch["alone"])
+        for url in board.sheets + [board.vtt] {
+            let twin = try file(item.storyboard).deletingLastPathComponent().appending(path: url.lastPathComponent)
+            #expect(try Data(contentsOf: twin) == Data(contentsOf: url))
+        }
+    }
+
+    @Test func picturesShareTheirDecoding() throws {
+        func decodedFrames(_ outputs: [Batch.Output]) throws -> Int {
+            let file = try MediaAsset(url: Clip("one-gop.mp4", "\(Clip.x264) -g 999").url()).file(.init())
+            var pass = try PicturePass(
+                outputs, of: file, recipe: .standard, folder: FilePath(scratch["out"]), interrupt: .init())
+            #expect(try pass.run(threads: 1) { _ in }.count == outputs.count)
+            return file.statistics.counts.decodedFrames
+        }
+        #expect(try decodedFrames([.poster, .placeholder, .storyboard]) == decodedFrames([.storyboard]))
+    }
+
+    @Test func redoesOnlyWhatAChangeAffects() async throws {
+        try upload(Clip("plain.mkv"), as: "b.mkv")
+        try await run()
+        let first = try items()
+        _ = try scratch.bash("cp -r in fresh && rm -r in && mv fresh in && touch -d 2001-01-01 out/*/*")
+        #expect(try await run() == [[], []] && items() == first)
+
+        try FileManager.default.removeItem(at: file(first[0].storyboard?.replacing(".vtt", with: "-001.jpg")))
+        try Data([1]).write(to: file(first[1].video))
+        #expect(try await run() == [[.storyboard], [.video]])
+
+        let changed = #""poster": {"format": "png"}, "placeholder": {}, "storyboard": {"every": 3}"#
+        #expect(try await run(changed) == [[.poster, .storyboard], [.poster, .storyboard]])
+        #expect(try items()[0].video == nil && !FileManager.default.fileExists(atPath: file(first[0].poster).path))
+        try await run(changed, into: "clean")
+        #expect(try scratch.bash("diff -r -x video.mp4 -x batch-state.json out clean").exitCode == 0)
+
+        try upload(Clip("ntsc.mp4", rate: "30000/1001"), as: "a.mp4")
+        #expect(try await run(changed) == [[.poster, .placeholder, .storyboard], []])
+        #expect(try await run(changed + #", "video": {}"#) == [[.video], []])
+    }
+
+    @Test func aFailureBetweenTwoContentsLeavesNothingStale() async throws {
+        let recipe = #""poster": {"at": 0.5}, "video": {"start": 3}"#
+        try await run(recipe)
+        // Too short to trim, so its poster is written and its video is not.
+        try upload(Clip("short.mp4", frames: 20, rate: "10"), as: "a.mp4")
+        try await run(recipe)
+        #expect(try items()[0].error?.code == .timeOutOfRange && items()[0].poster == nil)
+        try upload(Clip("plain.mp4"), as: "a.mp4")
+        try await run(recipe)
+        #expect(try Stamp.numbers(in: file(items()[0].poster)) == [15])
+    }
+
+    @Test(arguments: [
+        "", #"{"version": 9}"#,
+        #"{"version": 1, "outputs": {"video": "#
+            + #"{"files": [{"name": "../../in/b.txt", "bytes": 1}], "values": {}}}}"#,
+    ])
+    func aBadStateCostsOnlyARedo(state: String) async throws {
+        try scratch.write([1], to: "in/b.txt")
+        try scratch.write(state.utf8, to: "out/\(BatchPlan.folderName(for: "a.mp4"))/batch-state.json")
+        #expect(try await run(#""poster": {}"#) == [[.poster]] && scratch.names(in: "in") == ["a.mp4", "b.txt"])
+    }
+
+    @Test func aLinkDoesNotLeadOutOfTheFolder() async throws {
+        _ = try scratch.bash("mkdir out away && ln -s ../away out/\(BatchPlan.folderName(for: "a.mp4"))")
+        try await run()
+        #expect(try items()[0].error?.code == .cannotWrite && scratch.names(in: "away").isEmpty)
+    }
+
+    @Test func aPhotoGetsOnlyPictures() async throws {
+        let photo = try Clip("still.png", "-c:v png", filters: "format=rgb24", tags: "", frames: 1).url()
+        #expect(try await run { $0.inputs = [Batch.Input(photo)] } == [[.poster, .placeholder]])
+        #expect(try await run { $0.inputs = [Batch.Input(photo)] } == [[]] && items()[0].video == nil)
+    }
+
+    @Test func aDryRunWritesNothing() async throws {
+        #expect(try await run { $0.isDryRun = true } == [Batch.Output.allCases] && scratch.names() == ["in"])
+    }
+
+    @Test func prunesOnlyOnRequestAndOnlyItsOwnFiles() async throws {
+        try upload(Clip("plain.mp4"), as: "b.mp4")
+        try await run(#""poster": {}"#)
+        let folders = ["a.mp4", "b.mp4"].map(BatchPlan.folderName)
+        try scratch.write([1], to: "out/\(folders[1])/mine.txt")
+        try await run { $0.inputs = [] }
+        try await run { ($0.inputs, $0.prunes, $0.isDryRun) = ([], true, true) }
+        #expect(try items().isEmpty && scratch.names(in: "out/\(folders[0])").count == 2)
+        try await run { ($0.inputs, $0.prunes) = ([], true) }
+        #expect(scratch.names(in: "out") == [folders[1], "manifest.json"])
+        #expect(scratch.names(in: "out/\(folders[1])") == ["mine.txt"])
+    }
+
+    @Test func mergesOnlyTheWholeOfOneBatch() async throws {
+        for name in ["b.mp4", "c.mp4", "d.mp4"] { try upload(Clip("plain.mp4"), as: name) }
+        try scratch.write([1], to: "in/e.mp4")
+        func shard(_ text: String, _ recipe: String = #""poster": {}"#) async throws {
+            try await run(recipe) { $0.shard = Batch.Shard(text) }
+        }
+        func complaint() async -> String {
+            await #expect(throws: MediaError.self) { try await Batch.merge(in: scratch["out"]) }?.message ?? ""
+        }
+        #expect(await complaint().contains("no finished shard"))
+        for text in ["1/2", "2/2", "1/3", "3/3"] { try await shard(text) }
+        #expect(await complaint().contains("lacks shard 2/3."))
+        try await shard("2/3", #""placeholder": {}"#)
+        #expect(await complaint().contains("different inputs") && !scratch.names(in: "out").contains("manifest.json"))
+        try await shard("2/3")
+        try await run(#""poster": {}"#, into: "single")
+        #expect(try await Batch.merge(in: scratch["out"]).items.count == 5)
+        #expect(try scratch.bash("cmp out/manifest.json single/manifest.json").exitCode == 0)
+        try FileManager.default.removeItem(at: file(items()[0].poster))
+        #expect(await complaint().contains("poster.jpg' is missing"))
+    }
+
+    @Test func refusesAWorkerThatIsNotOne() async throws {
+        let error = await #expect(throws: MediaError.self) {
+            try await run { $0.workerExecutable = URL(filePath: "/bin/true") }
+        }
+        #expect(error?.message.contains("did not start as a batch worker") == true)
+    }
+}
