@@ -8,6 +8,7 @@ build_packages=(
 )
 test_packages=(
     ffmpeg
+    chromium nodejs
     nginx-light openssl
     libxml2-utils
 )

@@ -41,7 +41,9 @@ pageTest("names that look like markup stay text, and nothing outside the folder 
 });
 
 pageTest("5,000 items cost only the cards near the screen, and any of them can be found", async (open, site) => {
-  const many = (items) => Array.from({ length: 5000 }, (_, n) => ({ ...items[1], id: `${n}`, source: `clip-${n}.mp4` }));
+  const many = (items) => Array.from({ length: 5000 }, (_, n) => (
+    { ...items[1], id: `${n}`, source: `clip-${n}.mp4`, storyboard: null }
+  ));
   const page = await open(deriveSite(site, many));
   assert.match((await page.texts("#summary"))[0], /^5,000 stories/);
   const made = (await page.texts(".card")).length;

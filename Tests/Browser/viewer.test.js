@@ -82,9 +82,11 @@ pageTest("a swipe turns a cube, or slides flat under reduced motion", async (ope
 
 pageTest("the next three posters are preloaded, and no other video", async (open, site) => {
   const { items } = readManifest(site);
-  // Without cards on screen to ask for posters, every request for one is the viewer's.
-  const setUp = () => document.addEventListener("DOMContentLoaded", () => {
-    document.querySelectorAll(".card img").forEach((image) => image.remove());
+  // The cards' lazy images never load here, so every request for a poster is the viewer's.
+  const setUp = () => Object.defineProperty(HTMLImageElement.prototype, "src", {
+    set(url) {
+      if (this.loading !== "lazy") this.setAttribute("src", url);
+    },
   });
   const page = await open(site, { setUp });
   await openStory(page, 1);

@@ -36,6 +36,15 @@ struct PreviewCommandTests {
         #expect(try stories()[0]["video"] as? String == "http%3Aa%20b/%231%3F%2541.mp4")
     }
 
+    @Test func aBatchWritesThePageOnlyWithAManifest() throws {
+        let batch = ["batch", Project.media("numbered.mp4").path] + "-o out --preview --json".words
+        #expect(try scratch.mediatool(batch + ["--shard", "1/2"]).errorCode == "usage")
+        #expect(try scratch.mediatool(batch + ["--dry-run"]).exitCode == 0)
+        #expect(scratch.names(in: "out").isEmpty)
+        #expect(try scratch.mediatool(batch).json["preview"] as? String == "out/index.html")
+        #expect(try stories().map { $0["name"] as? String } == ["numbered.mp4"])
+    }
+
     @Test func itemsThatShareAFileNameGoByTheirIDs() throws {
         _ = try preview(["a/v.mp4", "b/v.mp4", "https://example.com/my%20clip.mp4"].map { ["source": $0] })
         #expect(try stories().map { $0["name"] as? String } == ["id-0", "id-1", "my clip.mp4"])

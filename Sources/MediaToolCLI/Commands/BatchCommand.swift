@@ -16,12 +16,15 @@ private let shard = Option("shard", value: "I/N", help: "Do only part I of N, fr
 private let prune = Option("prune", help: "Remove the outputs of items that are no longer among the inputs.")
 private let dryRun = Option("dry-run", help: "List what would be made, and write nothing.")
 private let junit = Option("junit", value: "FILE", help: "Also write the outcome of each item as JUnit XML.")
+private let withPreview = Option("preview", help: "Also write index.html, which shows the results as stories.")
 
 extension Command {
     static let batch = Command(
         name: "batch", usage: "INPUT... -o DIR", summary: "Prepare files, folders and URLs, redoing only what changed.",
         operandCount: 0...Int.max,
-        options: [output, list, recipe, jobs, .threads, maxMemory, itemTimeout, shard, prune, dryRun, junit]
+        options: [
+            output, list, recipe, jobs, .threads, maxMemory, itemTimeout, shard, prune, dryRun, junit, withPreview,
+        ]
             + Option.input,
         examples: [
             "batch uploads -o public/media", "batch --list videos.csv --recipe recipe.json -o out --junit report.xml",
@@ -43,7 +46,9 @@ extension Command {
         }
         try junitFile?.write(Array(report.junitXML.utf8), at: 0)
         try junitFile?.commit()
-        return reply(for: report, of: batch, elapsed: start.duration(to: .now))
+        let reply = reply(for: report, of: batch, elapsed: start.duration(to: .now))
+        guard invocation.has(withPreview), !batch.isDryRun else { return reply }
+        return reply.adding(try await PreviewPage(folder: batch.folder).write())
     }
 
     static let batchWorker = Command(
@@ -66,6 +71,9 @@ private func makeBatch(_ invocation: Invocation) throws -> Batch {
     let folder = try invocation.requiredPath(output)
     guard !invocation.operands.isEmpty || invocation.has(list) else {
         throw invocation.usageError("An INPUT, or --list FILE, is needed.")
+    }
+    if invocation.has(withPreview), invocation.has(shard) {
+        throw invocation.usageError("A shard has no manifest for --preview. Run 'mediatool preview' after 'merge'.")
     }
     var batch = Batch(inputs: try invocation.operands.map { Batch.Input(try $0.inputURL) }, folder: folder.url)
     batch.shard = try invocation.value(shard, expected: "a part and the number of parts, like 1/8 up to 8/8") {

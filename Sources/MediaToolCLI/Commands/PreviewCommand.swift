@@ -18,3 +18,15 @@ extension Command {
         return Reply(json: ["path": path, "items": report.itemCount], text: path.printable, warnings: report.warnings)
     }
 }
+
+extension Reply {
+    /// A batch's reply, with the page that `--preview` asked for.
+    func adding(_ page: PreviewPage.Report) -> Reply {
+        var reply = self
+        let path = FilePath(page.url).text
+        reply.json = json.merging(["preview": path])
+        reply.text += "\n" + path.printable
+        reply.warnings += page.warnings
+        return reply
+    }
+}
