@@ -24,18 +24,12 @@ let package = Package(
         .target(name: "FFmpegCore", dependencies: ["CFFmpeg", "MediaPrimitives", "SystemSupport"]),
         .target(
             name: "MediaToolkit",
-            dependencies: [
-                "CCurl",
-                "CSQLite",
-                "FFmpegCore",
-                "MediaPrimitives",
-                "SystemSupport",
-            ],
+            dependencies: ["CCurl", "CSQLite", "FFmpegCore", "MediaPrimitives", "SystemSupport"],
             resources: pageSources.map { .embedInCode("Preview/Page/\($0)") }
         ),
         .target(name: "MediaToolCLI", dependencies: ["FFmpegCore", "MediaToolkit", "SystemSupport"]),
         .executableTarget(name: "mediatool", dependencies: ["MediaToolCLI"]),
-        .executableTarget(name: "BlurBenchmark", dependencies: ["MediaPrimitives"], path: "Benchmarks/BlurBenchmark"),
+        .executableTarget(name: "blur-benchmark", dependencies: ["MediaPrimitives"], path: "Benchmarks/Blur"),
         .executableTarget(name: "scrub-benchmark", dependencies: ["MediaToolkit"], path: "Benchmarks/Scrubbing"),
 
         .target(name: "TestSupport", dependencies: ["MediaPrimitives"], path: "Tests/TestSupport"),

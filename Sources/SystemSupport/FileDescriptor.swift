@@ -54,6 +54,20 @@ package final class FileDescriptor: Sendable {
         }
     }
 
+    /// `count` bytes, or fewer where the file ends or cannot be read.
+    package func bytes(at offset: Int64, count: Int) -> [UInt8] {
+        [UInt8](unsafeUninitializedCapacity: count) { buffer, filled in
+            let wanted = UnsafeMutableRawBufferPointer(start: buffer.baseAddress, count: count)
+            filled = (try? read(into: wanted, at: offset)) ?? 0
+        }
+    }
+
+    /// The space that the file takes, which for a sparse one is less than its size.
+    package var allocatedBytes: Int64 {
+        var status = stat()
+        return fstat(number, &status) == 0 ? Int64(status.st_blocks) * 512 : 0
+    }
+
     /// Writes all of the buffer.
     package func write(_ buffer: UnsafeRawBufferPointer, at offset: Int64) throws(Failure) {
         var written = 0

@@ -1,4 +1,5 @@
 import Dispatch
+import Glibc
 import MediaPrimitives
 import Synchronization
 
@@ -18,6 +19,16 @@ package final class Interrupt: Sendable {
 
     package func check() throws(MediaError) {
         if isRaised { throw .cancelled }
+    }
+
+    /// Blocks for this long, unless the interrupt is raised first.
+    package func sleep(for duration: Duration) throws(MediaError) {
+        let end = ContinuousClock.now + duration
+        while case let left = end - .now, left > .zero {
+            try check()
+            usleep(useconds_t(min(left, .milliseconds(20)) / .microseconds(1)))
+        }
+        try check()
     }
 }
 

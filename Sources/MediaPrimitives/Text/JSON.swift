@@ -14,6 +14,16 @@ package enum JSON: Sendable {
         return text
     }
 
+    /// The document on one line.
+    package var line: String {
+        switch self {
+        case .array(let values): "[" + values.map(\.line).joined(separator: ", ") + "]"
+        case .object(let members):
+            "{" + members.map { JSON.string($0.key).text + ": " + $0.value.line }.joined(separator: ", ") + "}"
+        default: text
+        }
+    }
+
     /// This object with the other's members after its own.
     package func merging(_ other: JSON) -> JSON {
         guard case .object(let members) = self, case .object(let more) = other else { return self }

@@ -2,7 +2,7 @@ import MediaToolkit
 
 private let duration = Option("duration", value: "D", help: "How much of each opening to load (default: 3s).")
 private let maxBytes = Option("max-bytes", value: "SIZE", help: "Read no more of each than about this (default: 2M).")
-private let jobs = Option("jobs", value: "N", help: "How many load at once (default: 2).")
+private let jobs = Option("jobs", short: "j", value: "N", help: "How many load at once (default: 2).")
 
 extension Command {
     static let prefetch = Command(

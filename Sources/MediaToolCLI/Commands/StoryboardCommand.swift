@@ -46,8 +46,3 @@ extension Command {
             text: [summary, vtt, bif].compactMap { $0?.printable }.joined(separator: "\n"), warnings: report.warnings)
     }
 }
-
-extension Int {
-    /// `1 tile`, `2 tiles`.
-    func counting(_ noun: String) -> String { "\(self) \(noun)\(self == 1 ? "" : "s")" }
-}

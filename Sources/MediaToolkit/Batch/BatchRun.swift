@@ -93,29 +93,3 @@ final class BatchRun: Sendable {
                 finishedCount: state.finishedCount, totalCount: entries.count, share: share, outcome: outcome))
     }
 }
-
-/// Keeps finished items on disk until the manifest is written, so that memory does not grow with them.
-final class ManifestSpool: Sendable {
-    private let state: Monitor<(file: OutputFile, end: Int64, places: [Range<Int64>])>
-
-    /// Also shows, before any work is done, that the folder can be written.
-    init(folder: FilePath, count: Int) throws {
-        let file = try OutputFile(path: folder.appending(Manifest.fileName))
-        state = Monitor((file, 0, Array(repeating: 0..<0, count: count)))
-    }
-
-    func add(_ item: Manifest.Item, at place: Int) throws {
-        let line = Array(item.json.line.utf8)
-        try state.update { state in
-            state.places[place] = state.end..<state.end + Int64(line.count)
-            state.end += Int64(line.count)
-            return Result { try state.file.write(line, at: state.places[place].lowerBound) }
-        }.get()
-    }
-
-    /// The item's JSON.
-    func line(at place: Int) throws(MediaError) -> JSON {
-        let (file, range) = state.update { ($0.file, $0.places[place]) }
-        return .literal(String(decoding: try file.readBack(range), as: UTF8.self))
-    }
-}

@@ -38,15 +38,3 @@ enum StoredDocument {
         try file.commit()
     }
 }
-
-extension JSON {
-    /// The document on one line.
-    var line: String {
-        switch self {
-        case .array(let values): "[" + values.map(\.line).joined(separator: ", ") + "]"
-        case .object(let members):
-            "{" + members.map { JSON.string($0.key).text + ": " + $0.value.line }.joined(separator: ", ") + "}"
-        default: text
-        }
-    }
-}

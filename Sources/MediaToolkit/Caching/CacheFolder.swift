@@ -65,16 +65,7 @@ struct CacheFolder: Sendable {
 
 extension FilePath {
     /// The names in this folder; none if it is a link or no folder.
-    var childNames: [String] {
-        let descriptor = withCString { open($0, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) }
-        guard descriptor >= 0, let stream = fdopendir(descriptor) else { return [] }
-        defer { closedir(stream) }
-        var names: [String] = []
-        while let entry = readdir(stream), let offset = MemoryLayout<dirent>.offset(of: \.d_name) {
-            names.append(String(cString: (UnsafeRawPointer(entry) + offset).assumingMemoryBound(to: CChar.self)))
-        }
-        return names.filter { $0 != "." && $0 != ".." }
-    }
+    var childNames: [String] { isSymbolicLink ? [] : ((try? listing()) ?? []).map(\.text) }
 
     /// The bytes of one of the cache's small files; nil if it is missing or is not that.
     var smallContents: [UInt8]? {

@@ -20,28 +20,6 @@ extension MediaCache {
         public init() {}
     }
 
-    /// Finds the placeholder of an asset's first frame, or makes and stores it. `id` is as for `export`.
-    public func placeholder(
-        for asset: MediaAsset, id: String? = nil, generator: PlaceholderGenerator = PlaceholderGenerator()
-    ) async throws(MediaError) -> Placeholder {
-        try generator.checkSettings()
-        let components = generator.blurHashComponents
-        let numbers = [generator.maximumSize?.width, generator.maximumSize?.height, generator.radius, generator.passes]
-        let recipe = (numbers + [components.across, components.down]).map { $0.map(String.init) ?? "" }
-        return try await runBlocking { interrupt in
-            try findOrMake(.placeholder, of: asset, id: id, recipe: recipe.joined(separator: ","), interrupt: interrupt)
-            {
-                report, file in
-                try? JSONDecoder().decode(StoredPlaceholder.self, from: Data(report.utf8))
-                    .placeholder(rgba: file.smallContents ?? [])
-            } make: { draft in
-                let placeholder = try generator.firstPlaceholder(of: asset.file(interrupt), interrupt: interrupt)
-                try draft.output.write(placeholder.image.rgba, at: 0)
-                return (placeholder, try StoredPlaceholder(placeholder).canonicalJSON())
-            }.value
-        }
-    }
-
     /// Loads the placeholders and the opening bytes of the stories that come next, the first ones first.
     ///
     /// Cancel the task when the viewer moves on. What has arrived by then is kept.
@@ -94,47 +72,5 @@ extension MediaFile {
             if let start, time - start >= options.duration { return }
             start = start ?? time
         }
-    }
-}
-
-extension PlaceholderGenerator {
-    fileprivate func firstPlaceholder(of file: MediaFile, interrupt: Interrupt) throws -> Placeholder {
-        let job = try FrameJob(
-            file: file, times: [.zero], options: DecodeOptions(), outputBytes: 0, interrupt: interrupt
-        ) {
-            frame, _ in
-            var placeholder = try placeholder(for: frame)
-            if frame.decoded.isDamaged { placeholder.warnings = [file.concealmentWarning] }
-            return placeholder
-        }
-        var result: Placeholder?
-        try job.forEach { result = try $0.outcome.get() }
-        guard let result else { throw MediaError.cancelled }
-        return result
-    }
-}
-
-/// All of a placeholder but its pixels, which are the entry's file.
-private struct StoredPlaceholder: Codable {
-    let size: PixelSize
-    let sourceSize: PixelSize
-    let actualTime: MediaTime
-    let blurHash: String
-    let thumbHash: String
-    let averageColor: String
-    let dataURI: String
-    let warnings: [String]
-
-    init(_ placeholder: Placeholder) {
-        (size, sourceSize, actualTime) = (placeholder.image.size, placeholder.sourceSize, placeholder.actualTime)
-        (blurHash, thumbHash) = (placeholder.blurHash.description, placeholder.thumbHash.description)
-        (averageColor, dataURI, warnings) = (placeholder.averageColor, placeholder.dataURI, placeholder.warnings)
-    }
-
-    func placeholder(rgba: [UInt8]) throws -> Placeholder {
-        try Placeholder(
-            image: RasterImage(size: size, rgba: rgba), sourceSize: sourceSize, actualTime: actualTime,
-            blurHash: BlurHash(blurHash), thumbHash: ThumbHash(thumbHash), averageColor: averageColor, dataURI: dataURI,
-            warnings: warnings)
     }
 }

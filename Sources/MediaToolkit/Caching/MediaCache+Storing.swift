@@ -10,47 +10,6 @@ struct HeldEntry<Value> {
     let hold: CacheLock?
 }
 
-/// An entry that is being written. It holds its writer to the policy.
-final class CacheDraft {
-    /// The bytes written between two looks at the disk's free space.
-    private static let step: Int64 = 1 << 20
-    let output: OutputFile
-    private let cache: MediaCache
-    private let interrupt: Interrupt
-    private var nextLook = CacheDraft.step
-
-    fileprivate init(path: FilePath, cache: MediaCache, interrupt: Interrupt) throws {
-        (output, self.cache, self.interrupt) = (try OutputFile(path: path), cache, interrupt)
-    }
-
-    /// Refuses, before the work, an entry that is known to need at least this many bytes.
-    func expect(bytes: Int64) throws {
-        try checkSize(bytes)
-        try keepFreeSpace(adding: bytes)
-    }
-
-    /// Stops a writer that is about to outgrow the cache or the disk.
-    func willGrow(to bytes: Int64) throws {
-        try checkSize(bytes)
-        guard bytes >= nextLook else { return }
-        nextLook = bytes + Self.step
-        try keepFreeSpace(adding: Self.step)
-    }
-
-    fileprivate func checkSize(_ bytes: Int64) throws(MediaError) {
-        guard bytes > cache.policy.maximumBytes else { return }
-        throw MediaError(
-            .insufficientStorage,
-            "The result needs at least \(Quantity.text(bytes)), and the cache \(cache.folder.root) may hold "
-                + "\(Quantity.text(cache.policy.maximumBytes)) in all. Raise --max-cache-size, or export with -o.")
-    }
-
-    private func keepFreeSpace(adding bytes: Int64) throws {
-        guard cache.folder.freeBytes - bytes < cache.policy.minimumFreeBytes else { return }
-        try cache.withIndex(interrupt) { try $0.keepFreeSpace(adding: bytes) }
-    }
-}
-
 extension MediaCache {
     /// Finds an entry, or makes it. Of all who ask at once, in any process, one makes it and the rest wait.
     /// - Parameters:

@@ -1,16 +1,6 @@
 import FFmpegCore
 import SystemSupport
 
-/// How far from the requested time a frame may be.
-package struct Tolerance: Hashable, Sendable {
-    package var before: MediaTime
-    package var after: MediaTime
-
-    package static let exact = Tolerance(before: .zero, after: .zero)
-
-    package init(before: MediaTime, after: MediaTime) { (self.before, self.after) = (before, after) }
-}
-
 // Questions that packets answer with no decoding.
 extension MediaFile {
     /// Keyframe ticks, in order, that include about the one before each of the ordered `targets`.

@@ -35,20 +35,25 @@ public struct PlaceholderGenerator: Sendable {
     package func placeholder(for asset: MediaAsset, position: TimePosition) async throws(MediaError) -> Placeholder {
         try checkSettings()
         return try await runBlocking { interrupt in
-            let (file, options) = (try asset.file(interrupt), DecodeOptions())
-            let times = try file.times(for: .at([position]), options: options, interrupt: interrupt)
-            let job = try FrameJob(file: file, times: times, options: options, outputBytes: 0, interrupt: interrupt) {
-                frame, _ in
-                var placeholder = try placeholder(for: frame)
-                placeholder.sourceFile = file.source.identity
-                if frame.decoded.isDamaged { placeholder.warnings = [file.concealmentWarning] }
-                return placeholder
-            }
-            var result: Placeholder?
-            try job.forEach { result = try $0.outcome.get() }
-            guard let result else { throw MediaError.cancelled }
-            return result
+            let file = try asset.file(interrupt)
+            return try placeholder(for: file, at: file.time(at: position, interrupt: interrupt), interrupt: interrupt)
         }
+    }
+
+    /// Blocks.
+    func placeholder(for file: MediaFile, at time: MediaTime, interrupt: Interrupt) throws -> Placeholder {
+        let job = try FrameJob(
+            file: file, times: [time], options: DecodeOptions(), outputBytes: 0, interrupt: interrupt
+        ) { frame, _ in
+            var placeholder = try placeholder(for: frame)
+            placeholder.sourceFile = file.source.identity
+            if frame.decoded.isDamaged { placeholder.warnings = [file.concealmentWarning] }
+            return placeholder
+        }
+        var result: Placeholder?
+        try job.forEach { result = try $0.outcome.get() }
+        guard let result else { throw MediaError.cancelled }
+        return result
     }
 
     /// The placeholder for a frame that is decoded already. Blocks.

@@ -35,14 +35,3 @@ struct RetrySchedule {
         try interrupt.sleep(for: .seconds(max(backoff, failure.retryAfter ?? 0)))
     }
 }
-
-extension Interrupt {
-    /// Blocks for this long, unless the interrupt is raised first.
-    func sleep(for duration: Duration) throws(MediaError) {
-        let end = ContinuousClock.now + duration
-        while case let left = end - .now, left > .zero {
-            try check()
-            usleep(useconds_t(min(left, .milliseconds(20)) / .microseconds(1)))
-        }
-    }
-}

@@ -67,7 +67,7 @@ struct MediaCacheTests {
     @Test func equalPlaylistsOfOtherSegmentsAreOtherContent() async throws {
         let playlist = "#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:3,\n0.ts\n#EXT-X-ENDLIST\n"
         let list = try scratch.write(playlist.utf8, to: "index.m3u8")
-        for frames in [30, 60] {
+        for frames in [75, 90] {
             try scratch.write(Data(contentsOf: Clip("short.ts", frames: frames).url()), to: "0.ts")
             #expect(try await Stamp.numbers(in: store(nil, from: list).url) == Array(0..<frames))
         }

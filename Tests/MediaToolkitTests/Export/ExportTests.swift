@@ -134,10 +134,10 @@ struct ExportTests {
 
     @Test(arguments: ["mp4", "ts"])
     func aCamerasNoteInTheStreamIsRemoved(container: String) async throws {
-        let note = "h264_metadata=sei_user_data=00112233-4455-6677-8899-aabbccddeeff+N12.34"
-        let source = try Clip(
-            "noted.\(container)", "\(Clip.x264) -bsf:v filter_units=remove_types=6,\(note)", frames: 5
-        ).url()
+        // x264's own note is of the same kind, so with other words it stands for a camera's.
+        let clip = try Data(contentsOf: Clip("noted.\(container)", frames: 5).url())
+        let source = try scratch.write(
+            clip.replacing("x264 - core".utf8, with: "GPS: N12.34".utf8), to: "a.\(container)")
         for keeps in [false, true] {
             #expect(try await scratch.export(source) { $0.keepsMetadata = keeps }.plan.video == .copied)
             #expect(try Data(contentsOf: scratch.exported).contains("N12.34".utf8) == keeps)

@@ -39,7 +39,7 @@ final class WorkerHandle {
         } catch Channel.Failure.closed {
             let ending = stop()
             // Ctrl-C reaches the workers too, and perhaps first.
-            try interrupt.pause(for: .milliseconds(100))
+            try interrupt.sleep(for: .milliseconds(100))
             failure =
                 switch ending {
                 case .killed:
@@ -92,7 +92,7 @@ final class WorkerHandle {
         let answer: WorkerMessage? = try? channel.receive(interrupt, until: .now + Self.patience)
         if case .ready(recipeDigest) = answer { return channel }
         let ending = stop()
-        try interrupt.pause(for: .milliseconds(100))
+        try interrupt.sleep(for: .milliseconds(100))
         throw MediaError(
             .usage,
             "\(program?.description ?? "A thread") did not start as a batch worker (\(ending)). "

@@ -1,4 +1,4 @@
-// Times the box blur on 1080p RGBA noise, three passes. Run it with `swift run -c release BlurBenchmark`.
+// Times the box blur on 1080p RGBA noise, three passes. Run it with `swift run -c release blur-benchmark`.
 import MediaPrimitives
 
 let size = PixelSize(width: 1920, height: 1080)

@@ -1,0 +1,11 @@
+extension RandomAccessCollection {
+    /// The first place where `isAfter` holds, given that it holds from there to the end.
+    package func partitionPoint(_ isAfter: (Element) -> Bool) -> Index {
+        var (low, count) = (startIndex, count)
+        while count > 0 {
+            let middle = index(low, offsetBy: count / 2)
+            (low, count) = isAfter(self[middle]) ? (low, count / 2) : (index(after: middle), count - count / 2 - 1)
+        }
+        return low
+    }
+}
