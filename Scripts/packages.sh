@@ -6,19 +6,9 @@ build_packages=(
     pkg-config libavformat-dev libavcodec-dev libavutil-dev libswscale-dev libswresample-dev
     libcurl4-openssl-dev libsqlite3-dev
 )
-test_packages=(
-    ffmpeg
-    chromium nodejs
-    nginx-light openssl
-    libxml2-utils
-)
-slurm_packages=(
-    slurmctld slurmd slurm-client iproute2
-)
-lint_packages=(
-    shellcheck
-    eslint node-typescript
-)
+test_packages=(ffmpeg chromium nodejs nginx-light openssl libxml2-utils python3)
+slurm_packages=(slurmctld slurmd slurm-client iproute2)
+lint_packages=(shellcheck eslint node-typescript flake8 mypy)
 
 # Installs whichever of the named packages are missing, or prints the command that would.
 require_packages() {

@@ -96,6 +96,13 @@ struct BatchCommandTests {
         #expect(counts(resumed) == [1, 1, 0])
     }
 
+    @Test(arguments: [("--list out/manifest.json", 4), ("--junit out/manifest.json", 2)])
+    func theManifestAndOtherFilesNeverReplaceEachOther(option: String, exitCode: Int32) throws {
+        try scratch.write(#"["in/a.mp4"]"#.utf8, to: "out/manifest.json")
+        #expect(try scratch.mediatool("batch in -o out \(option)".words).exitCode == exitCode)
+        #expect(try Data(contentsOf: scratch["out/manifest.json"]).count == 12)
+    }
+
     @Test func runsInOneFolderTakeTurns() throws {
         let script = #"""
             start in stuck.mp4

@@ -66,7 +66,8 @@ struct RemoteCommandTests {
         #expect(!result.errors.contains("SECRET"))
         _ = try site.requests()
         #expect(try number(site.url("master.m3u8"), at: "end") == 119)
-        #expect(try Set(site.requests().map(\.status)) == [302, 304])
+        #expect(try site.requests().allSatisfy { [302, 304].contains($0.status) || $0.path.hasSuffix(".m3u8") })
+        #expect(try scratch.bash("test -d cache/mediatool-entries && ! grep -r SECRET cache").exitCode == 0)
     }
 
     @Test(arguments: ["file://", "file:", "FILE://localhost", "concat:", "crypto+file:", "subfile:"])
@@ -95,6 +96,20 @@ struct RemoteCommandTests {
         try FileManager.default.removeItem(at: site.file("hls/index2.ts"))
         let result = try scratch.mediatool(["export", site.url("hls/index.m3u8"), "-o", "all.mp4", "--json"])
         #expect(result.errorCode == "notFound" && !scratch.names().contains("all.mp4"))
+    }
+
+    @Test(arguments: [" http://me:SECRET@127.0.0.1/a.mp4", "http:/127.0.0.1/a.mp4?x=SECRET", "host/a.mp4?x=SECRET"])
+    func aMistypedURLKeepsItsSecrets(text: String) throws {
+        let result = try scratch.mediatool(["info", text, "--json"])
+        #expect(result.errorCode == "notFound" && !(result.text + result.errors).contains("SECRET"))
+    }
+
+    @Test func prefetchReadsOnlyTheStartOfAPlaylist() throws {
+        let site = try Nginx()
+        try segment(into: site, options: "-hls_segment_type fmp4")
+        #expect(try scratch.mediatool(["prefetch", site.url("hls/index.m3u8"), "--duration", "0.2"]).exitCode == 0)
+        let paths = try site.requests().map(\.path)
+        #expect(paths.contains("/hls/index0.m4s") && !paths.contains("/hls/index3.m4s"))
     }
 
     @Test func secretsReachNeitherTheOutputNorTheDisk() throws {

@@ -13,7 +13,7 @@ final class Playlist: ByteSource {
     /// Nil if the source is no playlist.
     init?(reading source: any ByteSource, interrupt: Interrupt) throws {
         let head = try source.bytes(at: 0, count: 10, interrupt: interrupt)
-        guard head.trimmingPrefix([0xEF, 0xBB, 0xBF]).starts(with: "#EXTM3U".utf8) else { return nil }
+        guard head.startsLikePlaylist else { return nil }
         guard source.length <= Self.byteLimit else {
             throw MediaError(.limitExceeded, "The playlist \(source.name) is over 32 MiB. Split it.")
         }
@@ -75,4 +75,8 @@ extension MediaError {
     package init(protected name: String) {
         self.init(.protectedContent, "The content of \(name) is encrypted. Use a copy without protection.")
     }
+}
+
+extension Collection<UInt8> {
+    package var startsLikePlaylist: Bool { trimmingPrefix([0xEF, 0xBB, 0xBF]).starts(with: "#EXTM3U".utf8) }
 }

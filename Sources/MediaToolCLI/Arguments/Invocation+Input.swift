@@ -85,7 +85,13 @@ extension Word {
                 throw MediaError(.usage, "The input's name is empty. Pass a path, a URL, or - for standard input.")
             }
             let scheme = text.prefix { $0.isASCII && ($0.isLetter || $0.isNumber) }
-            guard !scheme.isEmpty, text.dropFirst(scheme.count).hasPrefix("://"), status == nil else { return url }
+            guard status == nil else { return url }
+            guard !scheme.isEmpty, text.dropFirst(scheme.count).hasPrefix("://") else {
+                guard text.contains("://") || text.drop(while: { $0 != "?" }).contains("=") else { return url }
+                // As a missing file it would be shown whole, signature and all.
+                throw MediaError(
+                    .notFound, "There is no file '\(shownSafely)'. If it is a URL, start it with https://.")
+            }
             guard let address = URL(string: text) else {
                 throw MediaError(.usage, "'\(shownSafely)' is not a valid URL. Check its spelling.")
             }

@@ -28,16 +28,11 @@ extension Command {
             + Option.input,
         examples: [
             "batch uploads -o public/media", "batch --list videos.csv --recipe recipe.json -o out --junit report.xml",
-            "batch uploads -o out --shard 2/8",
+            "batch uploads -o parts --shard 1/2", "batch uploads -o parts --shard 2/2",
         ]
     ) { invocation in
         let batch = try makeBatch(invocation)
-        let junitFile = try invocation.path(junit).map { path in
-            let given = invocation.operands + invocation.words(list) + invocation.words(recipe)
-            let identity = path.status?.identity
-            return try OutputFile(
-                path: path, sparing: given.contains { $0.status?.identity == identity } ? identity : nil)
-        }
+        let junitFile = try openJUnitFile(invocation, for: batch)
         let (bar, start) = (ProgressBar("Batch", for: invocation), ContinuousClock.now)
         let logsLines = !Console.isTerminal && !invocation.has(.quiet) && !batch.isDryRun
         let report = try await batch.run { progress in
@@ -67,6 +62,18 @@ extension Command {
     }
 }
 
+/// Opened before the run, so that a bad name costs no work.
+private func openJUnitFile(_ invocation: Invocation, for batch: Batch) throws -> OutputFile? {
+    guard let path = invocation.path(junit), !batch.isDryRun else { return nil }
+    let given = invocation.operands + invocation.words(list) + invocation.words(recipe)
+    let identity = path.status?.identity
+    let file = try OutputFile(path: path, sparing: given.contains { $0.status?.identity == identity } ? identity : nil)
+    if path.name.text == Manifest.fileName, path.parent.resolved == FilePath(batch.folder).resolved {
+        throw invocation.usageError("--junit \(path) would replace the manifest.")
+    }
+    return file
+}
+
 private func makeBatch(_ invocation: Invocation) throws -> Batch {
     let folder = try invocation.requiredPath(output)
     guard !invocation.operands.isEmpty || invocation.has(list) else {
@@ -84,6 +91,11 @@ private func makeBatch(_ invocation: Invocation) throws -> Batch {
     (batch.assetOptions, batch.isDryRun) = (try invocation.assetOptions(), invocation.has(dryRun))
     batch.prunes = invocation.has(prune)
     if let path = invocation.path(recipe) { batch.recipe = try Batch.Recipe(contentsOf: path.url) }
+    if let manifest = folder.appending(Manifest.fileName).status?.identity,
+        let path = (invocation.words(list) + invocation.words(recipe)).first(where: { $0.status?.identity == manifest })
+    {
+        throw MediaError(.cannotWrite, "The manifest would replace the input \(path). Copy it elsewhere first.")
+    }
     // A mistyped folder must not replace a good manifest with one failed item.
     let isMissing = { (word: Word) in try word.text != "-" && word.inputURL.isFileURL && word.status == nil }
     if !invocation.has(list), try invocation.operands.allSatisfy(isMissing) {
@@ -101,7 +113,7 @@ private func makeBatch(_ invocation: Invocation) throws -> Batch {
 
 private func reply(for report: Batch.Report, of batch: Batch, elapsed: Duration) -> Reply {
     let folder = FilePath(batch.folder)
-    let manifest = batch.shard == nil && !batch.isDryRun ? folder.appending("manifest.json").text : nil
+    let manifest = batch.shard == nil && !batch.isDryRun ? folder.appending(Manifest.fileName).text : nil
     let failures = report.outcomes.filter { $0.error != nil }
     var json: JSON = [
         "done": batch.isDryRun ? 0 : report.doneCount, "skipped": report.skippedCount, "failed": failures.count,
@@ -122,7 +134,7 @@ private func reply(for report: Batch.Report, of batch: Batch, elapsed: Duration)
         if let shard = batch.shard { lines.append("Shard \(shard) has ended. After the last, run 'mediatool merge'.") }
         if let manifest { lines.append(manifest.printable) }
     }
-    var warnings = report.outcomes.flatMap(\.warnings)
+    var warnings = report.outcomes.flatMap(\.warnings) + report.warnings
     if report.ignoredFileCount > 0 {
         lines.insert("Passed over \(report.ignoredFileCount.counting("file")) with no video extension.", at: 0)
     }

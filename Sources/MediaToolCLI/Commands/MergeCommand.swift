@@ -3,7 +3,7 @@ import SystemSupport
 
 extension Command {
     static let merge = Command(
-        name: "merge", usage: "DIR", summary: "Join the shards of a batch into its manifest.", examples: ["merge out"]
+        name: "merge", usage: "DIR", summary: "Join the shards of a batch into its manifest.", examples: ["merge parts"]
     ) { invocation in
         let folder = invocation.operands[0]
         let items = try await Batch.merge(in: folder.url).items

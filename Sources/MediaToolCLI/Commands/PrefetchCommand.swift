@@ -10,7 +10,7 @@ extension Command {
         summary: "Load the placeholders and opening seconds of URLs into the cache.",
         operandCount: 1...Int.max,
         options: [duration, maxBytes, jobs] + Option.input.filter { $0.name != Option.noCache.name },
-        examples: ["prefetch clip.mp4 --duration 2s --json"]
+        examples: [#"prefetch "$URL" --duration 2s --json"#]
     ) { invocation in
         var options = MediaCache.PrefetchOptions()
         options.duration = try invocation.span(duration) ?? options.duration

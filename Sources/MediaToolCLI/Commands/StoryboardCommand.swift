@@ -16,8 +16,8 @@ extension Command {
         options: [output, every, tileBox, grid, bif, baseURL, .imageFormat, .quality, .tolerance, .threads]
             + Option.input,
         examples: [
-            "storyboard clip.mp4 -o previews", "storyboard film.mkv -o previews --every 10s --max-size 320x180 --bif",
-            "storyboard film.mkv -o previews --tolerance any",
+            "storyboard clip.mp4 -o previews", "storyboard clip.mp4 -o previews --every 2s --max-size 320x180 --bif",
+            "storyboard clip.mp4 -o previews --tolerance any",
         ]
     ) { invocation in
         var settings = StoryboardWriter.Settings()

@@ -24,8 +24,10 @@ extension Batch {
         }
 
         /// Whether the item with this id belongs to the shard.
-        public func contains(id: String) -> Bool {
-            Int(SHA256.hexDigest(of: [id]).suffix(12), radix: 16).map { $0 % count } == number - 1
+        public func contains(id: String) -> Bool { Self.number(of: id, among: count) == number }
+
+        fileprivate static func number(of id: String, among count: Int) -> Int {
+            (Int(SHA256.hexDigest(of: [id]).suffix(12), radix: 16) ?? 0) % count + 1
         }
 
         /// The shard as `2/8`.
@@ -38,18 +40,32 @@ extension Batch {
     ///   one batch. Any older manifest is then left as it was.
     public static func merge(in folder: URL) async throws(MediaError) -> Manifest {
         try await runBlocking { interrupt in
-            let manifest = Manifest(items: try ShardFile.joinedItems(in: FilePath(folder)))
+            let root = FilePath(folder)
+            let (items, shardCount) = try ShardFile.joinedItems(in: root)
+            let manifest = Manifest(items: items)
             for item in manifest.items {
                 try interrupt.check()
-                let paths = [item.poster, item.placeholder, item.storyboard, item.bif, item.video].compactMap(\.self)
-                if let missing = paths.map(FilePath(folder).appending).first(where: { $0.status == nil }) {
-                    throw MediaError(
-                        .notFound, "\(missing) is missing. Copy each shard's whole output here, or run its shard again."
-                    )
-                }
+                guard let path = item.firstFaultyFile(in: root) else { continue }
+                throw MediaError(
+                    .notFound,
+                    "\(path) is missing or cut short. Copy the whole output of shard \(Shard.number(of: item.id, among: shardCount))/\(shardCount) here, or run it again."
+                )
             }
             try manifest.write(toFolder: folder)
             return manifest
         }
+    }
+}
+
+extension Manifest.Item {
+    /// The manifest names only each output's first file. The item's state has the others, and all their sizes.
+    fileprivate func firstFaultyFile(in root: FilePath) -> FilePath? {
+        let named = [poster, placeholder, storyboard, bif, video].compactMap { $0.map(root.appending) }
+        guard let folder = named.first?.parent else { return nil }
+        let recorded = ItemState(folder: folder).outputs.values.map(\.files).filter { files in
+            files.contains { named.contains(folder.appending($0.name)) }
+        }
+        let resized = recorded.joined().first { folder.appending($0.name).status?.size != $0.bytes }
+        return named.first { $0.status?.size ?? 0 == 0 } ?? resized.map { folder.appending($0.name) }
     }
 }

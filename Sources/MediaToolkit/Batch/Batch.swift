@@ -4,10 +4,8 @@ import SystemSupport
 /// Makes all that an app needs of many videos, and on later runs redoes only what changed.
 ///
 /// ```swift
-/// var batch = Batch(inputs: [Batch.Input(uploads)], folder: output)
-/// batch.workerExecutable = URL(filePath: "/usr/local/bin/mediatool")
-/// let report = try await batch.run()
-/// let manifest = try Manifest(folder: output)
+/// let report = try await Batch(inputs: [Batch.Input(uploads)], folder: output).run()
+/// print(report.failedCount, try Manifest(folder: output).items)
 /// ```
 public struct Batch: Sendable {
     /// How one item ended.
@@ -49,6 +47,8 @@ public struct Batch: Sendable {
         public let ignoredFileCount: Int
         /// The former items whose outputs were removed, or in a dry run would be.
         public internal(set) var prunedCount = 0
+        /// What concerns the run as a whole and did not stop it. Each outcome has its own, too.
+        public internal(set) var warnings: [String] = []
 
         /// The items for which something was made, or in a dry run would be.
         public var doneCount: Int { outcomes.count - skippedCount - failedCount }
@@ -79,7 +79,8 @@ public struct Batch: Sendable {
     /// A `mediatool` of this version to run the items in, so that a crash or a hang in a decoder fails only its own
     /// item. By default they run on threads of this process.
     public var workerExecutable: URL?
-    /// Whether to remove the outputs of items that are no longer among the inputs. By default they stay.
+    /// Whether to remove the outputs of items that are no longer among the inputs. By default they stay, as
+    /// they do while any folder among the inputs cannot be read.
     public var prunes = false
     /// Whether to find out what would be made, and write nothing.
     public var isDryRun = false
@@ -102,7 +103,8 @@ public struct Batch: Sendable {
             let lock =
                 isDryRun ? nil : try folder.lockFolder(isShared: shard != nil, interrupt: interrupt, willWait: willWait)
             defer { withExtendedLifetime(lock) {} }
-            let plan = try BatchPlan(inputs: inputs, output: folder, interrupt: interrupt)
+            let plan = try BatchPlan(
+                inputs: inputs, output: folder, network: assetOptions.network, interrupt: interrupt)
             let entries = plan.entries.filter { shard?.contains(id: $0.id) != false }
             let spool = isDryRun ? nil : try ManifestSpool(folder: folder, count: entries.count)
             if !isDryRun { ShardFile.removeOutdated(in: folder, before: shard) }
@@ -111,11 +113,16 @@ public struct Batch: Sendable {
             var report = Report(outcomes: try run.perform(), ignoredFileCount: plan.ignoredCount)
             if let spool, let shard {
                 try ShardFile.write(
-                    shard, batch: plan.digest(with: recipe), count: entries.count, in: folder, spool.line)
+                    shard, batch: plan.digest(with: recipe, track: assetOptions.videoTrack), count: entries.count,
+                    in: folder, spool.line)
             } else if let spool {
                 try Manifest.write(count: entries.count, to: folder, spool.line)
             }
-            if prunes { report.prunedCount = try plan.prune(folder, isDryRun: isDryRun, interrupt: interrupt) }
+            if prunes, let path = plan.unreadable {
+                report.warnings = ["Nothing was pruned, because \(path) cannot be read and may hold items."]
+            } else if prunes {
+                report.prunedCount = try plan.prune(folder, isDryRun: isDryRun, interrupt: interrupt)
+            }
             return report
         }
     }

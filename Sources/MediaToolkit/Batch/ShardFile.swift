@@ -24,7 +24,7 @@ struct ShardFile: Decodable {
         }
     }
 
-    static func joinedItems(in folder: FilePath) throws -> [Manifest.Item] {
+    static func joinedItems(in folder: FilePath) throws -> (items: [Manifest.Item], shardCount: Int) {
         let shards = finishedShards(in: folder).sorted { $0.number < $1.number }
         guard let first = shards.first else {
             throw MediaError(
@@ -56,7 +56,7 @@ struct ShardFile: Decodable {
             batch = file.batch
             items += file.items
         }
-        return items
+        return (items, first.count)
     }
 
     private static func path(of shard: Batch.Shard, in folder: FilePath) -> FilePath {

@@ -48,6 +48,7 @@ final class CacheIndex {
         (self.folder, self.policy, self.lock) = (folder, policy, lock)
         database = try Database(folder.indexFile)
         let format = try database.rows("PRAGMA user_version") { Int($0.number(0)) }.first ?? 0
+        guard (0..<1000).contains(format) else { throw Database.Failure.nonsense }
         if format > CacheFolder.format { throw folder.newerFormat(format) }
         // The journal alone protects against a kill. What a power cut damages is rebuilt, so nothing is synced.
         try database.execute("PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST; BEGIN IMMEDIATE")

@@ -9,7 +9,11 @@ final class Database {
 
         /// Whether the file is at fault, and not the disk or its permissions.
         var isDamage: Bool {
-            [SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR, SQLITE_CONSTRAINT, SQLITE_MISMATCH, SQLITE_TOOBIG].contains(
+            // The lock file beside it could be written, so a read-only index is one with a damaged header.
+            [
+                SQLITE_CORRUPT, SQLITE_READONLY, SQLITE_NOTADB, SQLITE_ERROR, SQLITE_CONSTRAINT, SQLITE_MISMATCH,
+                SQLITE_TOOBIG,
+            ].contains(
                 code)
         }
         var isDiskFull: Bool { code == SQLITE_FULL }

@@ -1,3 +1,4 @@
+import FFmpegCore
 import Glibc
 import Synchronization
 import SystemSupport
@@ -49,6 +50,8 @@ final class KeptDownload: Sendable {
     /// Stores a block, unless the cache has no room for it.
     func write(_ block: ArraySlice<UInt8>, as number: Int64, expected: Int, interrupt: Interrupt) -> Bool {
         let (isClosed, isReserved) = state.withLock { state in
+            // A playlist holds its segments' signatures, which must not reach the disk. Its first block comes first.
+            if number == 0, block.startsLikePlaylist { state.isClosed = true }
             let isReserved = state.reserved >= block.count
             if isReserved { state.reserved -= block.count }
             return (state.isClosed, isReserved)

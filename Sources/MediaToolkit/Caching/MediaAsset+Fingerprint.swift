@@ -5,10 +5,12 @@ import SystemSupport
 
 extension MediaAsset {
     /// Stands for the input in a key that has no id, and changes whenever the input does.
-    func fingerprint(_ interrupt: Interrupt) throws -> [String] {
+    func fingerprint(for kind: CacheEntry.Kind, interrupt: Interrupt) throws -> [String] {
         let file = try file(interrupt)
         // A playlist can stay the same while its segments change.
-        if file.format.isPlaylist { return ["packets", try file.packetDigest(interrupt)] }
+        if file.format.isPlaylist {
+            return ["packets", try file.packetDigest(ofOpeningOnly: kind == .placeholder, interrupt: interrupt)]
+        }
         if let version = file.source.version { return ["url", url.absoluteString, version] }
         var hash = SHA256()
         for offset in stride(from: 0, to: file.source.length, by: 1 << 20) {
@@ -50,10 +52,12 @@ extension MediaFile {
         (source as? RemotePlaylist)?.references.allowEviction()
     }
 
-    fileprivate func packetDigest(_ interrupt: Interrupt) throws -> String {
-        var hash = SHA256()
+    /// The opening is all that the first frame can depend on: up to the most frames that can overtake a keyframe.
+    fileprivate func packetDigest(ofOpeningOnly: Bool, interrupt: Interrupt) throws -> String {
+        var (hash, framesSinceKey) = (SHA256(), 0)
         let demuxer = try openPlaybackDemuxer(interrupt)
-        while let packet = try demuxer.read() {
+        while !ofOpeningOnly || framesSinceKey <= 16, let packet = try demuxer.read() {
+            if packet.stream == videoStream?.index, packet.isKey || framesSinceKey > 0 { framesSinceKey += 1 }
             let fields = [Int64(packet.stream), packet.pts ?? .min, packet.dts ?? .min, Int64(packet.bytes.count)]
             fields.withUnsafeBytes { hash.update($0) }
             hash.update(packet.bytes)
@@ -77,7 +81,7 @@ extension MediaCache {
         if let alias, let row = try withIndex(interrupt, { try $0.rows("WHERE alias = ?", [.text(alias)]).first }) {
             return (row.key, alias)
         }
-        let key = CacheKey(kind, try asset.fingerprint(interrupt) + options)
+        let key = CacheKey(kind, try asset.fingerprint(for: kind, interrupt: interrupt) + options)
         return (key, try asset.settledStamp(interrupt) == stamp ? alias : nil)
     }
 }

@@ -35,6 +35,8 @@ extension MediaFile {
         let cursor = try cursor(interrupt)
         let ticks = try targets.map { target in
             try cursor.moveToKeyframe(by: target, for: target, in: self)
+            // An earlier frame must not hide that the file ends before the time.
+            if cursor.isExhausted, !cursor.hasSettled(target) { return target }
             // Where times are estimates, a frame's margin keeps the answer inside the window.
             let doubt = cursor.knowsFrameTimes ? 0 : timeline.frameTicks
             let earliest = target - timeline.ticks(in: tolerance.before) + doubt

@@ -5,7 +5,7 @@ import SystemSupport
 /// Makes a fast-start MP4 that plays everywhere, copying what it can.
 ///
 /// ```swift
-/// let report = try await ExportSession(asset: asset, preset: .auto).export(to: destination)
+/// try await ExportSession(asset: asset, preset: .auto).export(to: folder.appending(path: "story.mp4"))
 /// ```
 public final class ExportSession: Sendable {
     /// Where a session stands.

@@ -5,7 +5,7 @@ import SystemSupport
 /// ```swift
 /// var generator = ImageGenerator(asset: asset)
 /// generator.maximumSize = PixelSize(width: 320, height: 180)
-/// try await generator.image(at: MediaTime(seconds: 1.5)).image.write(to: url)
+/// try await generator.image(at: MediaTime(seconds: 1.5)).image.write(to: folder.appending(path: "frame.png"))
 /// ```
 public struct ImageGenerator: Sendable {
     /// The asset that pictures come from.

@@ -5,7 +5,7 @@ import SystemSupport
 ///
 /// ```swift
 /// let placeholder = try await PlaceholderGenerator().placeholder(for: asset)
-/// try placeholder.write(to: url)
+/// try placeholder.write(to: folder.appending(path: "placeholder.jpg"))
 /// print(placeholder.blurHash, placeholder.averageColor)
 /// ```
 public struct PlaceholderGenerator: Sendable {

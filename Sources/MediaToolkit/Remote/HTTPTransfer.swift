@@ -2,7 +2,7 @@ internal import CCurl
 import Synchronization
 import SystemSupport
 
-/// One GET, which advances only while someone reads it. One thread at a time may use it.
+/// One request, which advances only while someone reads it. One thread at a time may use it.
 final class HTTPTransfer: @unchecked Sendable {
     let address: WebAddress
     private(set) var response = HTTPResponse()
@@ -16,7 +16,7 @@ final class HTTPTransfer: @unchecked Sendable {
 
     /// Sends the request and waits for the headers of the answer. Redirects are the caller's to follow.
     init(
-        _ address: WebAddress, headers lines: [String], credentials: String?, options: NetworkOptions,
+        _ address: WebAddress, isHead: Bool, headers lines: [String], credentials: String?, options: NetworkOptions,
         interrupt: Interrupt
     ) throws {
         guard let connection = Connection.take(), let handle = curl_easy_init() else {
@@ -31,6 +31,7 @@ final class HTTPTransfer: @unchecked Sendable {
         mt_curl_set_text(handle, CURLOPT_USERAGENT, "mediatool")
         // This asks for no compression, and still undoes it where a server insists.
         mt_curl_set_text(handle, CURLOPT_ACCEPT_ENCODING, "identity")
+        mt_curl_set_number(handle, CURLOPT_NOBODY, isHead ? 1 : 0)
         mt_curl_set_number(handle, CURLOPT_NOSIGNAL, 1)
         mt_curl_set_number(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
         mt_curl_set_number(handle, CURLOPT_BUFFERSIZE, 128 << 10)

@@ -19,7 +19,7 @@ final class RemotePlaylist: ByteSource {
     /// The source's text with stand-ins; nil if it is no playlist.
     static func text(of source: RemoteSource, references: PlaylistReferences, interrupt: Interrupt) throws -> [UInt8]? {
         let head = try source.bytes(at: 0, count: 10, interrupt: interrupt)
-        guard head.trimmingPrefix([0xEF, 0xBB, 0xBF]).starts(with: "#EXTM3U".utf8) else { return nil }
+        guard head.startsLikePlaylist else { return nil }
         guard source.length <= byteLimit else {
             throw MediaError(.limitExceeded, "The playlist \(source.name) is over 32 MiB. Split it.")
         }

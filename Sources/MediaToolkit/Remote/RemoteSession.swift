@@ -36,7 +36,10 @@ final class RemoteSession: Sendable {
 
     /// Makes one attempt, following redirects. The answer's status is 200, 206, 304 or 416.
     /// - Throws: `TransientFailure` where another attempt is worth making.
-    func get(_ address: WebAddress, range: Range<Int64>?, conditions: [String] = [], interrupt: Interrupt) throws
+    func get(
+        _ address: WebAddress, range: Range<Int64>?, conditions: [String] = [], isHead: Bool = false,
+        interrupt: Interrupt
+    ) throws
         -> HTTPTransfer
     {
         let lines = conditions + (range.map { ["Range: bytes=\($0.lowerBound)-\($0.upperBound - 1)"] } ?? [])
@@ -44,7 +47,7 @@ final class RemoteSession: Sendable {
         for _ in 0...Self.maximumRedirects {
             let isTrusted = target.origin == root.origin
             let transfer = try HTTPTransfer(
-                target, headers: lines + (isTrusted ? headerLines : []),
+                target, isHead: isHead, headers: lines + (isTrusted ? headerLines : []),
                 credentials: target.credentials ?? (isTrusted ? root.credentials : nil), options: options,
                 interrupt: interrupt)
             let response = transfer.response

@@ -27,7 +27,11 @@ extension RemoteSource {
         _ address: WebAddress, known: RemoteVersion?, in session: RemoteSession, interrupt: Interrupt
     ) throws -> RemoteSource {
         if let known {
-            let answer = try session.get(address, range: 0..<1, conditions: known.conditions, interrupt: interrupt)
+            // A server with neither tags nor ranges would answer a GET with the whole file. Not all allow a HEAD.
+            let triesHead = known.conditions.isEmpty && !known.acceptsRanges
+            let head = triesHead ? try? session.get(address, range: nil, isHead: true, interrupt: interrupt) : nil
+            let answer =
+                try head ?? session.get(address, range: 0..<1, conditions: known.conditions, interrupt: interrupt)
             if known.isConfirmed(by: answer) {
                 let file = RemoteFile(address, location: answer.address, version: known, session: session)
                 return RemoteSource(file, interrupt: interrupt)

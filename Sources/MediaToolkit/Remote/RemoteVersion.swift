@@ -21,7 +21,7 @@ struct RemoteVersion: Hashable, Sendable, Codable {
     }
 
     /// A weak tag allows the bytes to differ.
-    private var hasStrongTag: Bool { entityTag?.hasPrefix("W/") == false }
+    var hasStrongTag: Bool { entityTag?.hasPrefix("W/") == false }
 
     /// The same for the same bytes; nil if the server gives no way to tell.
     var identifier: String? {
@@ -29,13 +29,9 @@ struct RemoteVersion: Hashable, Sendable, Codable {
         return SHA256.hexDigest(of: [entityTag ?? "", hasStrongTag ? "" : lastModified ?? "", place, "\(length)"])
     }
 
-    /// Headers that make the server answer 304, and send nothing, if this is still its version.
-    var conditions: [String] {
-        if let entityTag { return ["If-None-Match: \(entityTag)"] }
-        // Most servers also say 304 of an older file put in its place, so we compare dates ourselves where one
-        // byte can be asked for.
-        return acceptsRanges ? [] : lastModified.map { ["If-Modified-Since: \($0)"] } ?? []
-    }
+    /// Headers that make the server answer 304, and send nothing, if this is still its version. A date is no use
+    /// there: most servers also say 304 of an older file that is put in its place.
+    var conditions: [String] { entityTag.map { ["If-None-Match: \($0)"] } ?? [] }
 
     /// Whether an answer vouches for this version.
     func isConfirmed(by transfer: HTTPTransfer) -> Bool {

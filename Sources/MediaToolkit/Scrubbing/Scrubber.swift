@@ -3,8 +3,10 @@ import SystemSupport
 /// Gives the pictures for a finger that moves along a seek bar.
 ///
 /// ```swift
-/// let (times, finger) = AsyncStream.makeStream(of: MediaTime.self)  // finger.yield(time) on each move
-/// for await preview in Scrubber(asset: asset).previews(for: times) { show(try preview.get().image) }
+/// let (times, finger) = AsyncStream.makeStream(of: MediaTime.self)
+/// finger.yield(MediaTime(seconds: 3.2))  // on each move
+/// finger.finish()
+/// for await preview in Scrubber(asset: asset).previews(for: times) { print(try preview.get().actualTime) }
 /// ```
 ///
 /// Keep one for as long as its video is on screen: its decoder and its recent pictures last from one drag to the next.

@@ -43,6 +43,7 @@ final class StoryboardBuilder {
         try vtt.write(Array(layout.webVTT.utf8), at: 0)
         let sheets = (0..<layout.sheetCount).map { folder.appending(layout.sheetName($0)) }
         let olderSheets = sheetsOfOlderStoryboard()
+        let olderBIF = bif == nil && !olderSheets.isEmpty ? [folder.appending(Self.bifName)] : []
         // Until the new cues are in place, the old ones would point at the wrong tiles.
         if sheets.count > 1 || !olderSheets.isEmpty { vtt.path.remove() }
         if sheets.count == 1 {
@@ -54,7 +55,7 @@ final class StoryboardBuilder {
         }
         try bif?.commit()
         try vtt.commit()
-        for path in olderSheets.subtracting(sheets) where path.status?.identity != file.source.identity {
+        for path in olderSheets.subtracting(sheets) + olderBIF where path.status?.identity != file.source.identity {
             path.remove()
         }
         return StoryboardWriter.Report(

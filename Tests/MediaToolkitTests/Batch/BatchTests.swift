@@ -128,6 +128,8 @@ struct BatchTests {
         try scratch.write([1], to: "out/\(folders[1])/mine.txt")
         try await run { $0.inputs = [] }
         try await run { ($0.inputs, $0.prunes, $0.isDryRun) = ([], true, true) }
+        try await run { ($0.inputs, $0.prunes) = ([Batch.Input(scratch["unmounted"])], true) }
+        try await run { $0.inputs = [] }
         #expect(try items().isEmpty && scratch.names(in: "out/\(folders[0])").count == 2)
         try await run { ($0.inputs, $0.prunes) = ([], true) }
         #expect(scratch.names(in: "out") == [folders[1], "manifest.json"])
@@ -152,8 +154,20 @@ struct BatchTests {
         try await run(#""poster": {}"#, into: "single")
         #expect(try await Batch.merge(in: scratch["out"]).items.count == 5)
         #expect(try scratch.bash("cmp out/manifest.json single/manifest.json").exitCode == 0)
+        try Data([1]).write(to: file(items()[0].poster))
+        #expect(await complaint().contains("poster.jpg' is missing or cut short. Copy the whole output of shard "))
         try FileManager.default.removeItem(at: file(items()[0].poster))
         #expect(await complaint().contains("poster.jpg' is missing"))
+    }
+
+    @Test func idsOfURLsSurviveANewSignature() throws {
+        func ids(signature: String) throws -> [String] {
+            let inputs = try ["a", "b"].map {
+                Batch.Input(try #require(URL(string: "https://h/get?file=\($0)&sig=\(signature)")))
+            }
+            return try BatchPlan(inputs: inputs, output: FilePath("out"), interrupt: Interrupt()).entries.map(\.id)
+        }
+        #expect(try ids(signature: "1") == ids(signature: "2") && Set(ids(signature: "1")).count == 2)
     }
 
     @Test func refusesAWorkerThatIsNotOne() async throws {

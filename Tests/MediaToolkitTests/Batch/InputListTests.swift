@@ -33,14 +33,21 @@ struct InputListTests {
         ("URL\nhttps://h/w_3,h_2/a.mp4?x=1,2", ["- https://h/w_3,h_2/a.mp4?x=1,2"]),
         ("my/videos\nvideo.mp4", ["- my/videos", "- video.mp4"]), (#"["file:///a%20b.mp4"]"#, ["- /a%20b.mp4"]),
         (#"[{"id": 12345678901234567890123, "url": "a"}]"#, ["12345678901234567890123 a"]),
-        ("id,url\n#1,a.mp4", ["#1 a.mp4"]), ("[]", []), ("id,url\n", []), (#"{"items": [], "next": null}"#, []),
+        ("id,url\n#1,a.mp4\n# old, gone\n#2,blobs/b", ["#1 a.mp4", "#2 blobs/b"]),
+        ("id,path,type\n1,my a,video\n2,my b,video", ["1 my%20a", "2 my%20b"]),
+        ("id,path\n1,a\n2,videos\n3,a.mp4", ["1 a", "2 videos", "3 a.mp4"]),
+        ("in/p.jpg\nclips\na.mp4", ["- in/p.jpg", "- clips", "- a.mp4"]),
+        (#"{"intro": "a.mp4", "video": "b.mp4"}"#, ["intro a.mp4", "video b.mp4"]),
+        (#"{"url": "a.mp4", "preview": "b.mp4"}"#, ["- a.mp4"]), ("[]", []), ("id,url\n", []),
+        (#"{"items": [], "next": null}"#, []),
     ])
     func keepsOddSourcesWhole(text: String, expected: [String]) throws {
         #expect(try read(text.utf8) == expected)
     }
 
     @Test(arguments: [
-        (" \n", "is empty"), ("PK\u{3}\u{4}", "Save it as CSV"), ("id,url\na,a.mp4\na,b.mp4", "line 3: the id 'a'"),
+        (" \n", "is empty"), ("Invalid URL\n", "no source follows"), ("PK\u{3}\u{4}", "Save it as CSV"),
+        ("id,url\na,a.mp4\na,b.mp4", "line 3: the id 'a'"),
         ("id,url\na,", "line 2: there is no path"), ("id,url\na,https://h/a?s=SECRET,2", "line 2: there are more"),
         ("id,url\n\"a,b.mp4\n", "line 2: a double quote"), ("a.mp4\n7 https://h/a?s=SECRET", "line 2: this is neither"),
         ("1,x,https://h/a?s=SECRET", "line 1: it is unclear"), ("[\n{\"id\": 1}]", "line 2: an entry has no"),

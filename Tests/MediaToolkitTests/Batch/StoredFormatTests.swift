@@ -17,7 +17,7 @@ struct StoredFormatTests {
     }
 
     @Test func aShardOpens() throws {
-        #expect(try ShardFile.joinedItems(in: FilePath(folder)) == Manifest(folder: folder).items)
+        #expect(try ShardFile.joinedItems(in: FilePath(folder)).items == Manifest(folder: folder).items)
     }
 
     @Test func aRecipeOpens() throws {

@@ -133,6 +133,7 @@ struct MediaCacheTests {
     }
 
     @Test(arguments: [
+        "printf 7 | dd of=$f bs=1 seek=18 conv=notrunc", "printf junk | dd of=$f bs=1 seek=60 conv=notrunc",
         "rm $f", ": >$f", "echo nonsense >$f", "truncate -s 5000 $f",
         "yes | dd of=$f bs=4096 seek=1 count=9 conv=notrunc",
     ])

@@ -16,6 +16,19 @@ struct FaultyServerTests {
         #expect(server.requests.prefix(3).map(\.range?.lowerBound) == [0, 50_001, 100_002])
     }
 
+    @Test func noticesAnOlderFileOnAServerWithOnlyDates() async throws {
+        let site = try Nginx(
+            locations:
+                "location /plain/ { rewrite ^/plain(.*) $1 break; etag off; max_ranges 0; if_modified_since before; }")
+        for (seed, date) in [(1, 2e9), (2, 1e9)] {
+            let bytes = RemoteFixture.noise(100_000, seed: seed)
+            try site.publish(bytes, as: "a", date: date)
+            #expect(try await isSame(fixture.read(site.url("plain/a")), bytes))
+            _ = try site.requests()
+            #expect(try await isSame(fixture.read(site.url("plain/a")), bytes) && site.bytesSent() == 0)
+        }
+    }
+
     @Test func restartsAWholeFileThatDropped() async throws {
         let server = try FaultyServer { [file] in Answer(200, body: file).cut(to: $0.number == 0 ? 200_000 : .max) }
         #expect(try await isSame(fixture.read(server.url()), file))

@@ -118,4 +118,22 @@ struct StoryboardTests {
         let report = try await write(scratch.write(parts, to: "both.ts"))
         #expect(try report.tileCount == 5 && cues().allSatisfy { $0.box[2...] == [report.tileSize.width, 90] })
     }
+
+    @Test func keyframeModeDoesNotHideACut() async throws {
+        let whole = try Data(contentsOf: Project.media("numbered.mp4"))
+        var writer = StoryboardWriter(
+            asset: MediaAsset(url: try scratch.write(whole.prefix(whole.count / 2), to: "cut.mp4")))
+        writer.settings.tolerance = .positiveInfinity
+        let error = await #expect(throws: MediaError.self) { try await writer.write(to: scratch["cut"]) }
+        #expect(error?.code == .damagedInput)
+    }
+
+    @Test func anOlderArchiveGoesWithItsStoryboard() async throws {
+        var writer = StoryboardWriter(asset: MediaAsset(url: Project.media("numbered.mp4")))
+        for includesBIF in [true, false] {
+            writer.settings.includesBIF = includesBIF
+            _ = try await writer.write(to: scratch["again"])
+            #expect(scratch.names(in: "again").contains("storyboard.bif") == includesBIF)
+        }
+    }
 }

@@ -16,9 +16,15 @@ struct BatchPlan: Sendable {
     private(set) var entries: [Entry] = []
     /// Files in folders that are not named like videos.
     private(set) var ignoredCount = 0
+    /// An input that may hold more items than the plan has, such as a folder that is not mounted.
+    private(set) var unreadable: FilePath?
+    private let signatureParameters: Set<String>
     private var seenFolders: Set<FileStatus.Identity> = []
 
-    init(inputs: [Batch.Input], output: FilePath, interrupt: Interrupt) throws {
+    init(inputs: [Batch.Input], output: FilePath, network: NetworkOptions = NetworkOptions(), interrupt: Interrupt)
+        throws
+    {
+        signatureParameters = Set(network.signatureParameters.map { $0.lowercased() })
         for input in inputs {
             switch input.location {
             case .remote(let url):
@@ -30,6 +36,7 @@ struct BatchPlan: Sendable {
                 seenFolders = Set([output.status?.identity].compactMap(\.self))
                 try addFolder(path.tidied, id: input.id, interrupt: interrupt)
             case .path(let path):
+                if path.status == nil, !path.isNamedLikeVideo { unreadable = path }
                 add(
                     path.tidied, id: input.id ?? path.name.distinctText, isOwn: input.id != nil, size: path.status?.size
                 )
@@ -40,10 +47,10 @@ struct BatchPlan: Sendable {
     }
 
     /// The same for all shards of one batch.
-    func digest(with recipe: Batch.Recipe) -> String {
+    func digest(with recipe: Batch.Recipe, track: Int?) -> String {
         var hash = SHA256()
         for entry in entries { hash.update(Array(JSON.array([entry.id.json, entry.source.json]).line.utf8)) }
-        return SHA256.hexDigest(of: [hash.hexDigest, recipe.digest])
+        return SHA256.hexDigest(of: [hash.hexDigest, recipe.digest] + (track.map { ["\($0)"] } ?? []))
     }
 
     /// The folder of an item's outputs. Any id gives a short name that is safe in a URL and on any file system.
@@ -70,6 +77,7 @@ struct BatchPlan: Sendable {
             func itemID(_ path: FilePath) -> String { (id.map { $0 + "/" } ?? "") + path.distinctText }
             guard let names = try? folder.listing() else {
                 // It fails as an item, where it cannot go unnoticed.
+                unreadable = folder
                 add(folder, id: itemID(relative.bytes.isEmpty ? root.name : relative), isOwn: false, size: nil)
                 continue
             }
@@ -80,6 +88,10 @@ struct BatchPlan: Sendable {
                     if path.isSymbolicLink { links.append(inner) } else { folders.append(inner) }
                 } else if name.isNamedLikeVideo, status == nil || status?.kind == .regular {
                     add(path, id: itemID(inner), isOwn: false, size: status?.size)
+                } else if status == nil, !path.isSymbolicLink {
+                    // Its folder may be listed but not entered.
+                    unreadable = path
+                    add(path, id: itemID(inner), isOwn: false, size: nil)
                 } else {
                     ignoredCount += 1
                 }
@@ -90,17 +102,20 @@ struct BatchPlan: Sendable {
     /// Drops repeats, and lengthens made-up ids that clash. Ids compare as bytes, as the names of files do.
     private mutating func settleIDs() throws {
         struct Identity: Hashable {
-            let location: Batch.Input.Location
+            let address: String
             let id: FilePath?
+        }
+        let unsigned = { [signatureParameters] (entry: Entry) in
+            WebAddress(entry.location.address)?.text(omitting: signatureParameters) ?? entry.location.address
         }
         var seen: Set<Identity> = []
         entries.removeAll {
-            !seen.insert(Identity(location: $0.location, id: $0.hasOwnID ? FilePath($0.id) : nil)).inserted
+            !seen.insert(Identity(address: unsigned($0), id: $0.hasOwnID ? FilePath($0.id) : nil)).inserted
         }
 
         let lengthenings: [(Entry) -> String] = [
             { if case .path = $0.location { $0.source } else { $0.id } },
-            { "\($0.id)~\(SHA256.hexDigest(of: [$0.location.address]).prefix(12))" },
+            { "\($0.id)~\(SHA256.hexDigest(of: [unsigned($0)]).prefix(12))" },
         ]
         for round in 0...lengthenings.count {
             let counts = entries.reduce(into: [FilePath: Int]()) { $0[FilePath($1.id), default: 0] += 1 }

@@ -41,6 +41,8 @@ struct FieldName {
         return rank.map { $0 * 2 + fit }
     }
 
+    var isKnown: Bool { sourceRank != nil || idRank != nil || !Self.otherThings.isDisjoint(with: words) }
+
     /// Lower is likelier; nil if this does not name an id.
     var idRank: Int? {
         guard let last = words.last, words.count <= 3, Self.otherThings.isDisjoint(with: words),

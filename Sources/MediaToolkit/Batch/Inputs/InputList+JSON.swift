@@ -1,3 +1,5 @@
+import SystemSupport
+
 extension InputList {
     /// Takes a source, a record with one, an array of those, an object around such an array, or a map from ids.
     mutating func add(_ document: JSONNode) throws(MediaError) {
@@ -17,11 +19,18 @@ extension InputList {
         }
         if let list = filled.first ?? named.first {
             for entry in list.entries { try addEntry(entry) }
-        } else if !isRecord, members.allSatisfy({ Self.source(in: $0.node)?.looksLikeSource == true }) {
+        } else if Self.isMapFromIDs(members, isRecord: isRecord) {
             for member in members { try addEntry(member.node, key: member.key) }
         } else {
             try addEntry(document)
         }
+    }
+
+    /// An id can be a word such as "video" too. Unlike a record, a map then also has sources under other words.
+    private static func isMapFromIDs(_ members: [JSONNode.Member], isRecord: Bool) -> Bool {
+        let sources = members.compactMap { source(in: $0.node) }
+        return sources.count == members.count && sources.allSatisfy { $0.looksLikeSource || FilePath($0).status != nil }
+            && (!isRecord || members.contains { !FieldName($0.key).isKnown })
     }
 
     private static let listKeys: Set = [

@@ -14,35 +14,54 @@ extension InputList {
     /// Takes a table under its headings, or else one source a line.
     mutating func addRows(of text: String) throws(MediaError) {
         let lines = text.split(omittingEmptySubsequences: false) { $0 == "\n" || $0 == "\r\n" || $0 == "\r" }
-        // Titles and notes may stand above the headings, but no source does.
-        let opening = lines.prefix(30).prefix { line in
-            line.hasPrefix("#") || !line.contains("://") && !Self.cells(of: line).contains { $0.looksLikeSource }
+        guard let heading = Self.heading(among: lines) else { return try addLines(lines, from: 0) }
+        guard heading.cells.count > 1 else {
+            try addLines(lines, from: heading.place + 1)
+            // "Invalid URL" reads as a heading too.
+            if inputs.isEmpty {
+                throw mistake(heading.place + 1, "no source follows. A list of nothing is written [].")
+            }
+            return
         }
-        let headings = opening.enumerated().flatMap { place, line in
-            Self.separators.map { (place: place, separator: $0, cells: Self.cells(of: line, separator: $0)) }
-        }
-        .filter { heading in
-            heading.cells.contains { FieldName($0).sourceRank != nil }
-                && FilePath(lines[heading.place].trimmed).status == nil
-                && !(heading.cells.count == 1 && heading.cells[0].contains { "#/".contains($0) })
-        }
-        let widest = headings.map { $0.cells.count(where: { !$0.isEmpty }) }.max()
-        let fitting = headings.filter { $0.cells.count(where: { !$0.isEmpty }) == widest }
-        guard let heading = fitting.last(where: { $0.cells.count > 1 }) ?? fitting.last else {
-            return try addLines(lines, from: 0)
-        }
-        guard heading.cells.count > 1 else { return try addLines(lines, from: heading.place + 1) }
         try addTable(
             rows(of: lines, from: heading.place + 1, separator: heading.separator), headings: heading.cells,
             separator: heading.separator)
+    }
+
+    private typealias Heading = (place: Int, separator: Character, cells: [String])
+
+    /// Titles and notes may stand above the headings, but no source does.
+    private static func heading(among lines: [Substring]) -> Heading? {
+        let opening = lines.prefix(30).prefix { line in
+            let isPath =
+                FilePath(line.trimmed).status != nil || line.contains("/") && !line.contains(where: \.isWhitespace)
+            return line.hasPrefix("#")
+                || !isPath && !line.contains("://") && !cells(of: line).contains { $0.looksLikeSource }
+        }
+        let candidates = opening.enumerated().flatMap { place, line in
+            separators.map { Heading(place, $0, cells(of: line, separator: $0)) }
+        }
+        .filter { heading in
+            heading.cells.contains { FieldName($0).sourceRank != nil }
+                && !(heading.cells.count == 1 && heading.cells[0].contains { "#/".contains($0) })
+        }
+        // A row of data can hold a word such as "video" too, so the line with the most field names wins. Of equals, a
+        // table starts at the first, and a plain list after the last.
+        func merit(_ heading: Heading) -> [Int] {
+            let names = heading.cells.map(FieldName.init).count { $0.sourceRank != nil || $0.idRank != nil }
+            let width = heading.cells.count { !$0.isEmpty }
+            return [names, width, min(heading.cells.count, 2), width > 1 ? -heading.place : heading.place]
+        }
+        return candidates.max { merit($0).lexicographicallyPrecedes(merit($1)) }
     }
 
     private mutating func addTable(_ rows: [Row], headings: [String], separator: Character) throws(MediaError) {
         let fields = headings.map(FieldName.init)
         let rows = rows.filter { row in
             // A row whose id starts with # is still a row.
-            !row.filled.isEmpty && row.cells != headings
-                && !(row.isComment && (row.filled.count == 1 || !row.cells.contains(where: \.looksLikeSource)))
+            let isProse = row.cells[0].hasPrefix("# ") && !row.cells.contains(where: \.looksLikeSource)
+            return !row.filled.isEmpty && row.cells != headings
+                && !(row.isComment && (row.filled.count == 1 || isProse))
         }
         // "source" can also say where an upload came from, so a column whose values look the part goes first.
         let ranks = fields.enumerated().map { column, field in

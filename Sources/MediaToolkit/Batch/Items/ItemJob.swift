@@ -76,8 +76,11 @@ struct ItemJob {
     private func content(of source: any ByteSource, track: Int?) throws -> String? {
         guard source.playlistAddress == nil else { return nil }
         let choice = track.map { "track \($0)" } ?? ""
-        if let version = source.version {
-            return SHA256.hexDigest(of: [order.source, version, "\(source.length)", choice])
+        if let remote = (source as? RemoteSource)?.file, let version = source.version {
+            // A date and a length say too little to tell apart the files that one path gives for different queries.
+            let place =
+                remote.version.hasStrongTag ? order.source : remote.session.downloadKey(for: remote.address).digest
+            return SHA256.hexDigest(of: [place, version, "\(source.length)", choice])
         }
 
         let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: 1 << 18, alignment: 16)

@@ -1,0 +1,73 @@
+"""Makes the benchmark's clips from some footage. Each frame shows its number, so any output can be checked."""
+
+import hashlib
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+RATE = 30
+#: A long clip repeats this many frames, which spares encoding it all.
+CYCLE = 240
+
+SDR = "scale=out_color_matrix=bt709:out_range=tv,format=yuv420p"
+SDR_TAGS = "-colorspace bt709 -color_primaries bt709 -color_trc bt709"
+HLG = ("format=gbrp,zscale=min=gbr:rin=pc:tin=bt709:pin=bt709:t=arib-std-b67:p=bt2020:m=bt2020nc:r=tv:npl=203,"
+       "format=yuv420p10le,scale=3840:2160")
+HLG_TAGS = "-colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67"
+
+ENCODINGS = {
+    "h264-8s": (SDR, f"-c:v libx264 -b:v 3M -g 240 -sc_threshold 0 {SDR_TAGS}"),
+    "h264": (SDR, f"-c:v libx264 -b:v 3M -g 60 -sc_threshold 0 {SDR_TAGS}"),
+    "h264-small": (f"scale=640:360,{SDR}", f"-c:v libx264 -b:v 300k -g 60 -sc_threshold 0 {SDR_TAGS}"),
+    "hevc": (SDR, f"-c:v libx265 -preset fast -b:v 2M -x265-params log-level=none:keyint=60:scenecut=0 {SDR_TAGS}"),
+    "vp9": (SDR, f"-c:v libvpx-vp9 -cpu-used 5 -row-mt 1 -b:v 2M -g 60 {SDR_TAGS}"),
+    "av1": (SDR, f"-c:v libsvtav1 -preset 10 -b:v 1500k -g 60 {SDR_TAGS}"),
+    "hdr-4k": (HLG, f"-c:v libx265 -preset ultrafast -b:v 25M -x265-params log-level=none:keyint=30 {HLG_TAGS}"),
+}
+
+
+def ffmpeg(*words: str | int | Path) -> bytes:
+    done = subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-y", *map(str, words)], capture_output=True)
+    if done.returncode:
+        raise SystemExit(f"ffmpeg failed: {done.stderr.decode(errors='replace')}")
+    return done.stdout
+
+
+class Clips:
+    def __init__(self, footage: Path) -> None:
+        self.footage = footage.resolve()
+        identity = f"{self.footage} {self.footage.stat().st_size}".encode(errors="surrogateescape")
+        self.folder = ROOT / ".build/bench" / hashlib.sha256(identity).hexdigest()[:12]
+
+    def video(self, encoding: str, seconds: int = 64, extension: str = "mp4") -> Path:
+        """720p30 with sound, unless the encoding says otherwise."""
+        sound = self._made("sound.m4a", "-f", "lavfi", "-i", "sine=sample_rate=48000:duration=8")
+        return self._made(f"{encoding}-{seconds}.{extension}", "-stream_loop", -1, "-i", self._cycle(encoding),
+                          "-stream_loop", -1, "-i", sound, "-frames:v", seconds * RATE, "-c", "copy")
+
+    def stories(self, count: int) -> Path:
+        """A folder of 8-second clips that differ in their bytes."""
+        for number in range(count):
+            self._made(f"stories/{number}.mp4", "-i", self.video("h264", 8), "-c", "copy",
+                       "-metadata", f"title={number}")
+        return self.folder / "stories"
+
+    def _cycle(self, encoding: str) -> Path:
+        colours, options = ENCODINGS[encoding]
+        stamps = subprocess.check_output([ROOT / "Scripts/stamp-filter", str(CYCLE), str(RATE)], text=True).strip()
+        graph = (f"[0:v:0]settb=1/{RATE},setpts=N,scale=1280:720,setsar=1,format=rgb24[footage];{stamps},split[a][b];"
+                 "[a]crop=256:32:0:0,scale=1280:90:flags=neighbor[number];"
+                 "[b]crop=256:32:0:112,scale=1280:60:flags=neighbor[patches];"
+                 "[footage][number]overlay=format=rgb:shortest=1[numbered];"
+                 f"[numbered][patches]overlay=y=660:format=rgb,{colours}")
+        return self._made(f"{encoding}-cycle.mp4", "-stream_loop", -1, "-i", f"file:{self.footage}", "-an",
+                          "-filter_complex", graph, "-r", RATE, "-frames:v", CYCLE, *options.split())
+
+    def _made(self, name: str, *words: str | int | Path) -> Path:
+        path = self.folder / name
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = self.folder / f"draft{path.suffix}"
+            ffmpeg(*words, draft)
+            draft.replace(path)
+        return path

@@ -1,0 +1,144 @@
+"""Each job, as a shell command for mediatool and for each peer. `$VIDEO` is the input."""
+
+import importlib.util
+import os
+import random
+import shlex
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Sequence
+
+import checks
+from clips import RATE, Clips
+from libraries import LIBRARIES
+
+FFMPEG = "ffmpeg -v error -nostdin"
+IN_PARALLEL = f"xargs -L1 -P{len(os.sched_getaffinity(0))} sh -c"
+X264 = "-c:v libx264 -preset veryfast -crf 23 -movflags +faststart"
+TO_JPEG = "out_color_matrix=bt601:out_range=pc,format=yuvj420p"
+SHRINK = f"scale=320:180:{TO_JPEG}"
+# Scaled first, which is by far ffmpeg's quickest way to tone-map.
+SHRINK_HDR = ("scale=320:180,zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=mobius:0.75:desat=0,"
+              "zscale=t=bt709:m=bt470bg:r=pc,format=yuvj420p")
+INSTALLED = [name for name in LIBRARIES if importlib.util.find_spec(name) and importlib.util.find_spec("PIL")]
+
+
+@dataclass
+class Workload:
+    video: Path
+    arguments: str
+    peers: dict[str, str]
+    check: checks.Check
+
+
+def scattered(count: int = 20, seconds: int = 64) -> list[int]:
+    return sorted(random.Random(7).sample(range(seconds * RATE - 10), count))
+
+
+def one_pass(frames: Sequence[int], shrink: str = SHRINK) -> str:
+    picks = f"lt(n,{len(frames)})" if frames[-1] < len(frames) else "+".join(f"eq(n,{frame})" for frame in frames)
+    return (f"{FFMPEG} -i \"$VIDEO\" -vf \"select='{picks}',{shrink}\" -fps_mode passthrough -frames:v {len(frames)} "
+            "-q:v 3 %04d.jpg")
+
+
+def seeking(frames: Sequence[int], shrink: str, delay: float) -> str:
+    """One process for each frame, on all cores. `delay` is how long the sound starts before the picture."""
+    jobs = [f"{place:04} {max(0, delay + (frame - 0.5) / RATE):.4f}" for place, frame in enumerate(frames)]
+    job = f'{FFMPEG} -ss $1 -i "$VIDEO" -vf {shrink} -frames:v 1 -q:v 3 $0.jpg'
+    if len(jobs) == 1:
+        return job.replace("$1", jobs[0].split()[1]).replace("$0", "out")
+    return f"printf '%s\\n' {shlex.join(jobs)} | {IN_PARALLEL} {shlex.quote(job)}"
+
+
+def picture_delay(video: Path) -> float:
+    words = ["ffprobe", "-v", "error", "-show_entries", "stream=start_time", "-of", "default=nw=1:nk=1", str(video)]
+    picture, sound = [float(start) for start in subprocess.check_output(words).split()[:2]]
+    return picture - min(picture, max(0, sound))
+
+
+def thumbs(video: Path, frames: Sequence[int], shrink: str = SHRINK) -> Workload:
+    delay, peers = picture_delay(video), {}
+    if len(frames) <= 20:
+        peers["ffmpeg -ss"] = seeking(frames, shrink, delay)
+    if len(frames) > 1:
+        peers["ffmpeg, one pass"] = one_pass(frames, shrink)
+    if len(frames) > 1 and shrink == SHRINK:
+        script = shlex.join([sys.executable, str(Path(__file__).with_name("libraries.py"))])
+        peers |= {name: f'{script} {name} "$VIDEO" {" ".join(map(str, frames))}' for name in INSTALLED}
+    times = ",".join(f"{delay + (frame + 0.5) / RATE:.4f}" for frame in frames)
+    return Workload(video, f'thumbs "$VIDEO" --at {times} --max-size 320x180', peers, checks.shows(frames))
+
+
+def storyboard(clips: Clips) -> Workload:
+    peer = f'{FFMPEG} -i "$VIDEO" -vf framestep={RATE},{SHRINK},tile=8x8 -frames:v 1 -q:v 3 out.jpg'
+    return Workload(clips.video("h264-8s"), 'storyboard "$VIDEO" --every 1 --max-size 320x180 --grid 8x8 -o .',
+                    {"ffmpeg": peer}, checks.tiles("8x8", range(0, 64 * RATE, RATE)))
+
+
+def blur(clips: Clips) -> Workload:
+    video, graph = clips.video("h264"), "format=gbrp,boxblur=20:3"
+    return Workload(video, 'blur "$VIDEO" --max-size 1280 --radius 20 -o out.jpg',
+                    {"ffmpeg": f'{FFMPEG} -i "$VIDEO" -vf {graph},scale={TO_JPEG} -frames:v 1 -q:v 2 out.jpg'},
+                    checks.resembles(checks.pictures(video, f"trim=end_frame=1,{graph}")))
+
+
+def transcode(clips: Clips) -> Workload:
+    video = clips.video("h264", 8)
+    return Workload(video, 'export "$VIDEO" --preset 480p -o out.mp4',
+                    {"ffmpeg": f'{FFMPEG} -i "$VIDEO" -vf scale=-2:480 {X264} -c:a copy out.mp4'},
+                    checks.plays(range(len(checks.pictures(video)))))
+
+
+def trim(clips: Clips) -> Workload:
+    return Workload(clips.video("h264"), 'export "$VIDEO" --start 3.5 --end 33.5 --smart-cut -o out.mp4',
+                    {"ffmpeg": f'{FFMPEG} -ss 3.5 -to 33.5 -i "$VIDEO" {X264} out.mp4'},
+                    checks.plays(range(105, 1005)))
+
+
+def batch(clips: Clips) -> Workload:
+    job = (f'mkdir $0.out && cd $0.out && {FFMPEG} -i "$VIDEO/$0" -c copy -movflags +faststart video.mp4 '
+           f"-vf scale={TO_JPEG} -frames:v 1 -q:v 3 poster.jpg -vf scale=160:90,boxblur=6:3 -frames:v 1 blur.jpg "
+           f"-vf framestep={RATE},scale=160:90:{TO_JPEG},tile=8x1 -frames:v 1 -q:v 3 storyboard-001.jpg")
+    return Workload(clips.stories(12), 'batch "$VIDEO" -o .',
+                    {"ffmpeg": f'ls "$VIDEO" | {IN_PARALLEL} {shlex.quote(job)}'},
+                    checks.tiles("8x1", range(0, 8 * RATE, RATE), "*/storyboard-001.jpg", sheets=12))
+
+
+def start_up(clips: Clips) -> Workload:
+    return Workload(clips.video("h264", 8), 'info "$VIDEO" --json >out.json',
+                    {"ffprobe": 'ffprobe -v error -of json -show_format -show_streams "$VIDEO" >out.json'},
+                    checks.mentions('"width": 1280'))
+
+
+def footage_as_it_is(clips: Clips) -> Workload:
+    decoded = checks.pictures(clips.footage, "trim=end_frame=3000")
+    frames = sorted(random.Random(7).sample(range(len(decoded)), min(20, len(decoded))))
+    shrink = f"scale=320:180:force_original_aspect_ratio=decrease:{TO_JPEG}"
+    return Workload(clips.footage, f'thumbs "$VIDEO" --frames {",".join(map(str, frames))} --max-size 320x180',
+                    {"ffmpeg, one pass": one_pass(frames, shrink)},
+                    checks.resembles([decoded[frame] for frame in frames]))
+
+
+WORKLOADS: dict[str, Callable[[Clips], Workload]] = {
+    "scattered": lambda clips: thumbs(clips.video("h264-8s"), scattered()),
+    "scattered-short-gop": lambda clips: thumbs(clips.video("h264"), scattered()),
+    "consecutive": lambda clips: thumbs(clips.video("h264"), range(121)),
+    "one-frame": lambda clips: thumbs(clips.video("h264-8s"), [435]),
+    "storyboard": storyboard,
+    "blur": blur,
+    "transcode": transcode,
+    "trim": trim,
+    "batch": batch,
+    "hevc": lambda clips: thumbs(clips.video("hevc"), scattered()),
+    "vp9": lambda clips: thumbs(clips.video("vp9", extension="mkv"), scattered()),
+    "av1": lambda clips: thumbs(clips.video("av1"), scattered()),
+    "matroska": lambda clips: thumbs(clips.video("h264", extension="mkv"), scattered()),
+    "transport-stream": lambda clips: thumbs(clips.video("h264", extension="ts"), scattered()),
+    "hdr-4k": lambda clips: thumbs(clips.video("hdr-4k", 8), scattered(5, 8), SHRINK_HDR),
+    "hdr-4k-one-frame": lambda clips: thumbs(clips.video("hdr-4k", 8), [105], SHRINK_HDR),
+    "two-hours": lambda clips: thumbs(clips.video("h264-small", 7200), [5400 * RATE + 45]),
+    "start-up": start_up,
+    "as-it-is": footage_as_it_is,
+}

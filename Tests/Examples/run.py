@@ -1,0 +1,122 @@
+"""Runs every `sh` and `swift` example of the README, the docs, the doc comments and the tool's help.
+
+Each page's examples run in order, in a folder of sample files, and `$URL` is a clip on a loopback server. Blocks that
+are marked `bash` install or submit something, and are not run.
+"""
+
+import contextlib
+import functools
+import http.server
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import textwrap
+import threading
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TOOL = ROOT / ".build/debug/mediatool"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANIFEST = """// swift-tools-version: 6.1
+import PackageDescription
+
+let package = Package(
+    name: "Examples", dependencies: [.package(name: "mediatool", path: "../..")],
+    targets: [.executableTarget(name: "Examples", dependencies: [.product(name: "MediaToolkit", package: "mediatool")])]
+)
+"""
+
+
+def blocks(language, path):
+    text = path.read_text()
+    if path.suffix == ".swift":
+        text = "\n".join(re.findall(r"^ */// ?(.*)", text, re.M))
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+
+
+class QuietHandler(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def handle(self):
+        # The tool hangs up once it has the bytes that it needs.
+        with contextlib.suppress(ConnectionError):
+            super().handle()
+
+
+class Examples(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        handler = functools.partial(QuietHandler, directory=ROOT / "TestMedia")
+        server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        cls.addClassCleanup(server.server_close)
+        cls.addClassCleanup(server.shutdown)
+        cls.url = f"http://127.0.0.1:{server.server_port}/sample.mp4"
+
+    def run_among_samples(self, *command):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            for target, source in [("clip.mp4", "sample.mp4"), ("uploads/a.mp4", "numbered.mp4"),
+                                   ("uploads/b.webm", "numbered.webm"), ("TestMedia/sample.mp4", "sample.mp4")]:
+                (folder / target).parent.mkdir(exist_ok=True)
+                shutil.copy(ROOT / "TestMedia" / source, folder / target)
+            (folder / "Scripts").mkdir()
+            (folder / "Scripts/run").symlink_to(TOOL)
+            subprocess.run("ffmpeg -v error -nostdin -i clip.mp4 -frames:v 1 photo.jpg".split(), cwd=folder, check=True)
+            variables = {"PATH": f"{TOOL.parent}:{os.environ['PATH']}", "URL": self.url, "TOKEN": "secret",
+                         "MEDIATOOL_CACHE_DIR": str(folder / "cache"), "no_proxy": "127.0.0.1"}
+            done = subprocess.run(command, cwd=folder, env=os.environ | variables, text=True, capture_output=True,
+                                  stdin=subprocess.DEVNULL, timeout=600)
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_shell_examples(self):
+        scripts = {page.name: "".join(blocks("sh", page)) for page in PAGES}
+        self.assertIn("Scripts/run thumbs TestMedia/", scripts["README.md"])
+        for page, script in scripts.items():
+            with self.subTest(page):
+                # Running the tests from a test would never end.
+                self.run_among_samples("bash", "-exc", re.sub(r"^Scripts/test\b.*", "", script, flags=re.M))
+
+    def test_help_examples(self):
+        manual = subprocess.check_output([TOOL, "manual"], text=True).replace("\\&", "").replace("\\-", "-")
+        lines = re.findall(r"^\.EX\n(.*)", manual, re.M)
+        self.assertGreater(len(lines), 20)
+        files = """printf 'id,url\\nintro,%s\\n' "$URL" >videos.csv; echo '{"version": 1, "poster": {}}' >recipe.json"""
+        self.run_among_samples("bash", "-exc", "\n".join([files, *lines]))
+
+    def test_swift_examples(self):
+        sources = [*PAGES, *sorted((ROOT / "Sources").rglob("*.swift"))]
+        examples = [(path.name, block) for path in sources for block in blocks("swift", path)]
+        self.assertGreater(len(examples), 20)
+        program = "import Foundation\nimport MediaToolkit\n"
+        for name, block in examples:
+            body = textwrap.indent(re.sub(r"^import .*", "", block, flags=re.M), "    ")
+            program += f'\nFileHandle.standardError.write(Data("{name}\\n".utf8))\ndo {{\n{body}}}\n'
+
+        # As a package of its own, the program sees only what users see.
+        package = ROOT / ".build/examples"
+        (package / "Sources/Examples").mkdir(parents=True, exist_ok=True)
+        (package / "Package.swift").write_text(MANIFEST)
+        (package / "Sources/Examples/main.swift").write_text(program)
+        shutil.copy(Path(__file__).with_name("Surroundings.swift"), package / "Sources/Examples")
+        built = subprocess.run(["swift", "build", "--product", "Examples"], cwd=package, text=True, capture_output=True)
+        self.assertEqual(built.returncode, 0, built.stdout + built.stderr)
+        self.run_among_samples(package / ".build/debug/Examples")
+
+    def test_links_lead_somewhere(self):
+        for page in PAGES:
+            for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+                with self.subTest(page=page.name, link=target, anchor=anchor):
+                    path = page.parent / (target or page.name)
+                    self.assertTrue(path.exists())
+                    if anchor:
+                        headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+                        self.assertIn(anchor, [heading.lower().replace(" ", "-") for heading in headings])
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
