@@ -1,0 +1,35 @@
+import Foundation
+import SystemSupport
+import TestSupport
+import Testing
+
+@testable import MediaToolkit
+
+/// The fixture is a cache of format 1 as it was first written. It must open for ever: never rewrite it.
+struct StoredCacheTests {
+    let scratch: Scratch
+    let fixture = Project.root.appending(path: "Tests/Fixtures/cache-v1")
+
+    init() throws { scratch = try Scratch() }
+
+    @Test(arguments: [true, false]) func everyKindOfEntryIsStillFound(keepsIndex: Bool) async throws {
+        try FileManager.default.copyItem(at: fixture.appending(path: "cache"), to: scratch["cache"])
+        if !keepsIndex { try FileManager.default.removeItem(at: scratch["cache/mediatool.sqlite"]) }
+        var cache = MediaCache(directory: scratch["cache"])
+        (cache.policy.maximumAge, cache.policy.minimumFreeBytes) = (.positiveInfinity, 0)
+        let clip = fixture.appending(path: "clip.mp4")
+
+        let export = try await cache.export(MediaAsset(url: scratch["absent.mp4"]), id: "story/1")
+        #expect(try Stamp.numbers(in: export.url) == [0, 1, 2] && export.report.plan.video == .copied)
+        #expect(try await cache.placeholder(for: MediaAsset(url: clip)).sourceSize == Stamp.size)
+        let statistics = try await cache.statistics()
+        #expect(statistics.hits == 2 && statistics.misses == (keepsIndex ? 2 : 0) && statistics.downloads == 1)
+
+        let address = try #require(WebAddress("http://127.0.0.1:18999/clip.mp4?Signature=new"))
+        let key = try RemoteSession(root: address, options: MediaAsset.Options()).downloadKey(for: address)
+        let version = try #require(cache.keptVersion(of: key))
+        let file = try FileDescriptor(opening: cache.folder.file(of: key), flags: O_RDONLY)
+        let block = BlockFile(file, version: version.identifier).read(0, count: Int(version.length))
+        #expect(try block.map { Data($0) } == Data(contentsOf: clip))
+    }
+}
