@@ -11,8 +11,8 @@ CYCLE = 240
 
 SDR = "scale=out_color_matrix=bt709:out_range=tv,format=yuv420p"
 SDR_TAGS = "-colorspace bt709 -color_primaries bt709 -color_trc bt709"
-HLG = ("format=gbrp,zscale=min=gbr:rin=pc:tin=bt709:pin=bt709:t=arib-std-b67:p=bt2020:m=bt2020nc:r=tv:npl=203,"
-       "format=yuv420p10le,scale=3840:2160")
+HLG = ("format=gbrp,zscale=min=gbr:rin=pc:tin=bt709:pin=bt709:t=arib-std-b67:p=bt2020:m=bt2020nc:r=tv:npl=203:"
+       "agamma=false,format=yuv420p10le,scale=3840:2160")
 HLG_TAGS = "-colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67"
 
 ENCODINGS = {

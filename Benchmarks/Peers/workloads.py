@@ -20,8 +20,8 @@ X264 = "-c:v libx264 -preset veryfast -crf 23 -movflags +faststart"
 TO_JPEG = "out_color_matrix=bt601:out_range=pc,format=yuvj420p"
 SHRINK = f"scale=320:180:{TO_JPEG}"
 # Scaled first, which is by far ffmpeg's quickest way to tone-map.
-SHRINK_HDR = ("scale=320:180,zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=mobius:0.75:desat=0,"
-              "zscale=t=bt709:m=bt470bg:r=pc,format=yuvj420p")
+SHRINK_HDR = ("scale=320:180,zscale=t=linear:npl=203:agamma=false,format=gbrpf32le,zscale=p=bt709,"
+              "tonemap=mobius:0.75:desat=0,zscale=t=bt709:m=bt470bg:r=pc,format=yuvj420p")
 INSTALLED = [name for name in LIBRARIES if importlib.util.find_spec(name) and importlib.util.find_spec("PIL")]
 
 
@@ -99,7 +99,8 @@ def trim(clips: Clips) -> Workload:
 
 def batch(clips: Clips) -> Workload:
     job = (f'mkdir $0.out && cd $0.out && {FFMPEG} -i "$VIDEO/$0" -c copy -movflags +faststart video.mp4 '
-           f"-vf scale={TO_JPEG} -frames:v 1 -q:v 3 poster.jpg -vf scale=160:90,boxblur=6:3 -frames:v 1 blur.jpg "
+           f"-vf trim=end_frame=1,scale={TO_JPEG} -q:v 3 poster.jpg "
+           "-vf trim=end_frame=1,scale=160:90,boxblur=6:3 placeholder.jpg "
            f"-vf framestep={RATE},scale=160:90:{TO_JPEG},tile=8x1 -frames:v 1 -q:v 3 storyboard-001.jpg")
     return Workload(clips.stories(12), 'batch "$VIDEO" -o .',
                     {"ffmpeg": f'ls "$VIDEO" | {IN_PARALLEL} {shlex.quote(job)}'},

@@ -5,4 +5,5 @@ withBrowser(() => {
   require("./overview.test");
   require("./viewer.test");
   require("./rewind.test");
+  require("./export.test");
 });

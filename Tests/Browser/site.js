@@ -11,8 +11,9 @@ const STRIPES = 10;
 const MARKUP_NAME = "d <img src=x onerror=window.injected=1><!--<script>&amp;'\"#?%41{{data}}.mp4";
 
 function mediatool(expectedStatus, ...words) {
-  const { status, stderr, error } = spawnSync(process.env.MEDIATOOL, words, { encoding: "utf8" });
+  const { status, stdout, stderr, error } = spawnSync(process.env.MEDIATOOL, words, { encoding: "utf8" });
   assert.equal(status, expectedStatus, stderr || error);
+  return stdout;
 }
 
 /** The top half is the frame's number in binary stripes, and the bottom half is red. */
@@ -84,4 +85,4 @@ async function readScreen(page, selector) {
   return { frame: bits.reduce((sum, bit) => sum + bit), isRed: red > 180 && green < 100 && blue < 100 };
 }
 
-module.exports = { FRAME_RATE, MARKUP_NAME, deriveSite, makeSite, readManifest, readScreen, serve };
+module.exports = { FRAME_RATE, MARKUP_NAME, deriveSite, makeSite, mediatool, readManifest, readScreen, serve };

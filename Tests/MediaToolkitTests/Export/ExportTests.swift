@@ -144,6 +144,20 @@ struct ExportTests {
         }
     }
 
+    @Test func aPhonesEarlyFirstPacketIsNoReasonToEncode() async throws {
+        let source = scratch["android.mp4"]
+        try ffmpeg(
+            ["-i", Project.media("numbered.mp4").path] + "-c copy -bsf:a setts=ts=TS+1024+700*gt(N\\,0)".words + [
+                source.path
+            ])
+        #expect(try await scratch.export(source).plan.audio == .copied)
+        let (before, after) = (
+            try ffprobe("packet=pts", of: source, streams: "a"),
+            try ffprobe("packet=pts", of: scratch.exported, streams: "a")
+        )
+        #expect(before.prefix(3) == ["0", "1724", "2748"] && after.prefix(3) == ["700", "1724", "2748"])
+    }
+
     @Test func failureLeavesTheOldFile() async throws {
         let whole = try Data(contentsOf: Project.media("numbered.mp4"))
         let half = try scratch.write(whole.prefix(whole.count / 2), to: "half.mp4")

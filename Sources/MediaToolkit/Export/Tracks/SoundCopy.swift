@@ -9,6 +9,7 @@ final class SoundCopy: TrackSource {
     /// How far the timestamps may stray from the count of samples before the sound must be encoded; nil to keep them.
     private let allowedDrift: Int64?
     private let keepsTimestamps: Bool
+    private var opening: ArraySlice<Packet> = []
     private var counted: Int64?
     private var last = Int64.min
     /// The profile, rate and channels in the first ADTS header.
@@ -22,17 +23,29 @@ final class SoundCopy: TrackSource {
         // Phones stamp their sound a little unevenly, which an MP4 can keep. Other containers only round.
         keepsTimestamps = file.format.isMP4 || allowsGaps
         allowedDrift = allowsGaps ? nil : rate / 100
+        if file.format.isMP4, !allowsGaps { try closeOpeningGap() }
     }
+
+    /// Android's recorder leaves a short gap after the first packet, which holds only priming and so can be moved up.
+    private func closeOpeningGap() throws {
+        opening = try [feed.next(), feed.next()].compactMap(\.self)[...]
+        guard opening.count == 2, let first = opening[0].pts, let second = opening[1].pts else { return }
+        let length = (track.timeBase * Int(aacSamples)).count(of: feed.stream.timeBase, rounding: .nearest)
+        let moved = second.saturatingSubtracting(length)
+        if moved > first, feed.stream.time(ofTick: moved - first).seconds < 0.1 { opening[0].pts = moved }
+    }
+
+    private var aacSamples: Int64 { Int64(track.codec.packetSamples > 0 ? track.codec.packetSamples : 1024) }
 
     var hasMetDamage: Bool { feed.hasMetDamage }
 
     func next() throws -> Packet? {
-        while let packet = try feed.next() {
+        while let packet = try opening.popFirst() ?? feed.next() {
             guard try isWholeAndUnchanged(packet) else { continue }
             let stated = feed.stream.time(ofTick: packet.duration).count(of: track.timeBase, rounding: .nearest)
             let samples =
                 track.codec.name == "aac"
-                ? Int64(track.codec.packetSamples > 0 ? track.codec.packetSamples : 1024) : min(stated, 1 << 30)
+                ? aacSamples : min(stated, 1 << 30)
             let stamped = (packet.pts ?? packet.dts).map {
                 feed.outputTime($0).count(of: track.timeBase, rounding: .nearest)
             }
