@@ -1,4 +1,4 @@
-// swift-tools-version: 6.1
+// swift-tools-version: 6.3
 import PackageDescription
 
 // Embedded as bytes: a resource bundle would need Foundation, and a folder beside the binary.

@@ -1,7 +1,7 @@
 /// The one error that the library throws.
 public struct MediaError: Error, Hashable, Sendable, Codable, CustomStringConvertible {
     /// The cause of a failure. The raw values are the `error.code` strings of the command line.
-    public enum Code: String, Sendable, Codable, CaseIterable {
+    @nonexhaustive public enum Code: String, Sendable, Codable, CaseIterable {
         /// An argument or option is wrong.
         case usage
         /// The input does not exist or may not be read.

@@ -1,5 +1,5 @@
 /// A file format for still pictures. The raw value is the usual file extension.
-public enum ImageFormat: String, Sendable, Codable, CaseIterable {
+@nonexhaustive public enum ImageFormat: String, Sendable, Codable, CaseIterable {
     /// Lossy, with no alpha: see-through pixels go over black.
     case jpeg = "jpg"
     /// Lossless, with alpha.

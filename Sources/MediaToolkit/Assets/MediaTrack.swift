@@ -4,7 +4,7 @@ import SystemSupport
 /// One track of an asset.
 public struct MediaTrack: Hashable, Sendable, Identifiable {
     /// What a track carries.
-    public enum Kind: String, Sendable {
+    @nonexhaustive public enum Kind: String, Sendable {
         /// Pictures, moving or not.
         case video
         /// Sound.

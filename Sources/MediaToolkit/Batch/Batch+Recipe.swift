@@ -4,7 +4,7 @@ import SystemSupport
 
 extension Batch {
     /// A kind of file that a batch makes for each input. The raw value is its key in a recipe and in the manifest.
-    public enum Output: String, Sendable, Codable, CaseIterable {
+    @nonexhaustive public enum Output: String, Sendable, Codable, CaseIterable {
         /// One sharp, well-lit frame.
         case poster
         /// The blurred first frame, with its hashes.

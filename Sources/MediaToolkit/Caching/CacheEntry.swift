@@ -4,7 +4,7 @@ import SystemSupport
 /// One thing in a cache, as it was when it was looked at.
 public struct CacheEntry: Hashable, Sendable {
     /// What an entry holds.
-    public enum Kind: String, Sendable, CaseIterable {
+    @nonexhaustive public enum Kind: String, Sendable, CaseIterable {
         /// An MP4 file.
         case export
         /// A blurred picture and its hashes.

@@ -25,10 +25,17 @@ public struct MediaCache: Sendable {
     }
 
     /// Something that this process did with the cache, for a metrics system.
-    public enum Event: Sendable {
+    @nonexhaustive public enum Event: Sendable {
         /// The part of the policy that removed an entry.
-        public enum EvictionReason: String, Sendable {
-            case expired, tooManyEntries, tooManyBytes, lowDiskSpace
+        @nonexhaustive public enum EvictionReason: String, Sendable {
+            /// It was older than `maximumAge`.
+            case expired
+            /// There were more exports than `maximumEntries`.
+            case tooManyEntries
+            /// The cache held more than `maximumBytes`.
+            case tooManyBytes
+            /// The disk had less than `minimumFreeBytes` free.
+            case lowDiskSpace
         }
 
         /// An export or placeholder was found, which saved its `bytes`.

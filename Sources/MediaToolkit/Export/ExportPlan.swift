@@ -1,7 +1,7 @@
 /// What an export does with each track, and why.
 public struct ExportPlan: Hashable, Sendable, Codable {
     /// What is done to a track that is kept.
-    public enum Treatment: String, Sendable, Codable {
+    @nonexhaustive public enum Treatment: String, Sendable, Codable {
         /// Its packets are stored as they are.
         case copied
         /// It is decoded and encoded again.

@@ -1,5 +1,5 @@
 /// The kind of MP4 to make.
-public enum ExportPreset: String, Sendable, Codable, CaseIterable {
+@nonexhaustive public enum ExportPreset: String, Sendable, Codable, CaseIterable {
     /// Copies each track that already plays everywhere, and encodes the rest to H.264 and AAC.
     case auto
     /// Copies the tracks whatever their codec, and fails rather than encode.
@@ -24,7 +24,24 @@ public enum ExportPreset: String, Sendable, Codable, CaseIterable {
 
 /// How hard the encoder works: slower gives a smaller file of the same quality. The names are x264's.
 public enum EncoderSpeed: String, Sendable, Codable, CaseIterable {
-    case ultrafast, superfast, veryfast, faster, fast, medium, slow, slower, veryslow
+    /// The quickest, and by far the largest files.
+    case ultrafast
+    /// Between `ultrafast` and `veryfast`.
+    case superfast
+    /// Our default.
+    case veryfast
+    /// A step slower than `veryfast`.
+    case faster
+    /// A step slower than `faster`.
+    case fast
+    /// The default of x264 itself.
+    case medium
+    /// A step slower than `medium`.
+    case slow
+    /// A step slower than `slow`.
+    case slower
+    /// The slowest, and the smallest files.
+    case veryslow
 }
 
 /// Everything that decides what an export contains.

@@ -1,7 +1,7 @@
 import SystemSupport
 
 /// Which frames of a video to take.
-public enum FrameSelection: Hashable, Sendable {
+@nonexhaustive public enum FrameSelection: Hashable, Sendable {
     /// The frames on screen at these positions.
     case at([TimePosition])
     /// The frames with these numbers, counted from 0 in the order shown.

@@ -5,7 +5,7 @@ import SystemSupport
 /// makes JPEG straight from the video's planes.
 public struct ThumbnailWriter: Sendable {
     /// Where the images go.
-    public enum Destination: Sendable {
+    @nonexhaustive public enum Destination: Sendable {
         /// Files named after the input and numbered in request order, such as `clip-001.jpg`.
         case folder(URL)
         /// One file, for a selection of one frame.
