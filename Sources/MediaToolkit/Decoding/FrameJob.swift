@@ -95,7 +95,7 @@ package final class FrameJob<Output: Sendable>: Sendable {
     }
 
     /// Takes every delivery in turn. When this returns or throws, no worker is running any more.
-    package func forEach(_ body: (Delivery) throws -> Void) throws {
+    package func deliverAll(to body: (Delivery) throws -> Void) throws {
         defer {
             cancel()
             _ = try? state.wait(Interrupt()) { $0.workers == 0 ? true : nil }

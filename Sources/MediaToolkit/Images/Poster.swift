@@ -14,7 +14,7 @@ extension MediaFile {
         ) { frame, _ in (time: frame.time, score: try frame.posterScore()) }
 
         var best: (time: MediaTime, score: Double)?
-        try job.forEach { delivery in
+        try job.deliverAll { delivery in
             switch delivery.outcome {
             case .success(let candidate): if candidate.score > best?.score ?? -1 { best = candidate }
             case .failure(let error): if error.code != .damagedInput { throw error }

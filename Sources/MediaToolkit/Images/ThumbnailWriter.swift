@@ -106,7 +106,7 @@ public struct ThumbnailWriter: Sendable {
 
         var results = [Result<Thumbnail, MediaError>](repeating: .failure(.cancelled), count: times.count)
         var (isDamaged, hasPicture) = (false, false)
-        try job.forEach { delivery in
+        try job.deliverAll { delivery in
             for place in delivery.requests {
                 switch delivery.outcome {
                 case .success(let written):

@@ -51,7 +51,7 @@ public struct PlaceholderGenerator: Sendable {
             return placeholder
         }
         var result: Placeholder?
-        try job.forEach { result = try $0.outcome.get() }
+        try job.deliverAll { result = try $0.outcome.get() }
         guard let result else { throw MediaError.cancelled }
         return result
     }

@@ -82,9 +82,9 @@ public final class Scrubber: Sendable {
             let engine = try idleEngine.wait(interrupt) { $0.take() }
             defer { idleEngine.update { $0 = engine } }
             do {
-                try engine.answer(time, interrupt: interrupt, isStale: { finger.update { $0.newest != nil } }) {
-                    give(.success($0))
-                }
+                try engine.answer(
+                    time, interrupt: interrupt, isStale: { finger.update { $0.newest != nil } },
+                    give: { give(.success($0)) })
             } catch {
                 try interrupt.check()
                 give(.failure(MediaError(error)))

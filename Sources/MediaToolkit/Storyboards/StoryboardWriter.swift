@@ -83,7 +83,7 @@ public struct StoryboardWriter: Sendable {
                 file: file, times: layout.times, options: layout.decodeOptions(threads: threadCount),
                 outputBytes: layout.tileSize.area * 4, interrupt: interrupt
             ) { frame, _ in try layout.tile(of: frame) }
-            try job.forEach { delivery in
+            try job.deliverAll { delivery in
                 try builder.add(delivery.outcome.get(), at: delivery.requests)
                 progress(builder.share)
             }

@@ -61,7 +61,7 @@ struct PicturePass {
         }
 
         var (kept, answered) = (Pictures(isDamaged: false), 0)
-        try job.forEach { delivery in
+        try job.deliverAll { delivery in
             let pictures = try delivery.outcome.get()
             let tiles = delivery.requests.compactMap {
                 if case .tile(let index) = requests[$0].use { index } else { nil }
