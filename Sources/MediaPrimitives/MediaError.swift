@@ -1,5 +1,7 @@
+public import FoundationEssentials
+
 /// The one error that the library throws.
-public struct MediaError: Error, Hashable, Sendable, Codable, CustomStringConvertible {
+public struct MediaError: LocalizedError, Hashable, Sendable, Codable, CustomStringConvertible {
     /// The cause of a failure. The raw values are the `error.code` strings of the command line.
     @nonexhaustive public enum Code: String, Sendable, Codable, CaseIterable {
         /// An argument or option is wrong.
@@ -47,6 +49,9 @@ public struct MediaError: Error, Hashable, Sendable, Codable, CustomStringConver
 
     /// The message.
     public var description: String { message }
+
+    /// The message, which `localizedDescription` also gives.
+    public var errorDescription: String? { message }
 
     package static let cancelled = MediaError(.cancelled, "The job was cancelled.")
 

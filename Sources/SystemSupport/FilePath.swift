@@ -21,6 +21,14 @@ package struct FilePath: Hashable, Comparable, Sendable, CustomStringConvertible
         }
     }
 
+    /// For a URL that a caller hands over. Any other scheme's path would be taken for a local one.
+    package init(local url: URL) throws(MediaError) {
+        if let scheme = url.scheme, !url.isFileURL {
+            throw MediaError(.usage, "A \(scheme) URL cannot serve as a file or folder here. Pass a file URL.")
+        }
+        self.init(url)
+    }
+
     package init(percentEncoded text: String) {
         var (decoded, rest) = ([UInt8](), Array(text.utf8)[...])
         while let byte = rest.popFirst() {

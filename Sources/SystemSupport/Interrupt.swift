@@ -1,4 +1,3 @@
-import Dispatch
 import Glibc
 import MediaPrimitives
 import Synchronization
@@ -30,30 +29,4 @@ package final class Interrupt: Sendable {
         }
         try check()
     }
-}
-
-/// Runs `work` on a thread of its own. A private queue gets one, where a global queue would share the pool's.
-package func startThread(_ work: @escaping @Sendable () -> Void) {
-    DispatchQueue(label: "mediatool.blocking").async(execute: work)
-}
-
-/// Awaits blocking work off the cooperative pool. Cancelling the task raises the interrupt.
-package func runBlocking<Value: Sendable>(
-    _ work: @escaping @Sendable (Interrupt) throws -> Value
-) async throws(MediaError) -> Value {
-    let interrupt = Interrupt()
-    let outcome: Result<Value, any Error> = await withTaskCancellationHandler {
-        await withCheckedContinuation { continuation in
-            startThread {
-                continuation.resume(
-                    returning: Result {
-                        try interrupt.check()
-                        return try work(interrupt)
-                    })
-            }
-        }
-    } onCancel: {
-        interrupt.raise()
-    }
-    return try outcome.mapError(MediaError.init).get()
 }

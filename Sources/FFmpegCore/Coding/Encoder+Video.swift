@@ -29,7 +29,7 @@ package struct VideoEncoderSettings: Sendable {
         threads: Int
     ) {
         (self.size, self.color, self.timeBase, self.frameInterval) = (size, color, timeBase, frameInterval)
-        (self.speed, self.rate, self.threads) = (speed, rate, threads)
+        (self.speed, self.rate, self.threads) = (speed, rate, min(max(threads, 1), 1024))
     }
 }
 

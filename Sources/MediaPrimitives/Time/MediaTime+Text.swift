@@ -22,6 +22,9 @@ extension MediaTime: CustomStringConvertible {
     /// The seconds to the millisecond, such as `1.5 s`.
     public var description: String { "\(seconds.decimalText(places: 3)) s" }
 
+    /// For stored keys, so it must never change.
+    package var exactText: String { "\(value)/\(timescale)" }
+
     /// `HH:MM:SS.mmm`, rounded to the millisecond.
     package var clockText: String {
         let total = max(0, count(of: MediaTime(value: 1, timescale: 1000), rounding: .nearest))

@@ -1,5 +1,5 @@
 /// A place in a video as a person types it: a time, a share of the duration, or the end.
-@nonexhaustive public enum TimePosition: Hashable, Sendable, Codable {
+@nonexhaustive public enum TimePosition: Hashable, Sendable {
     /// So long after zero.
     case time(MediaTime)
     /// `numerator / denominator` of the duration.
@@ -27,6 +27,14 @@
         switch self {
         case .time(let time): time
         case .fraction(let numerator, let denominator): duration.scaled(by: numerator, over: denominator)
+        }
+    }
+
+    /// For stored keys, so it must never change.
+    package var exactText: String {
+        switch self {
+        case .time(let time): time.exactText
+        case .fraction(let numerator, let denominator): "\(numerator)/\(denominator) of the duration"
         }
     }
 

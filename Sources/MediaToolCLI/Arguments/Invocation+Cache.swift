@@ -12,7 +12,7 @@ extension Option {
         help: "Bytes that the cache may hold (default: \(Quantity.text(policy.maximumBytes))).")
     static let maxAge = Option(
         "max-age", value: "AGE",
-        help: "How long a cache entry lasts (default: \(Int(policy.maximumAge.seconds) / 86400)d).")
+        help: "How long a cache entry lasts (default: \(Int(policy.maximumAge.inSeconds) / 86400)d).")
     static let minFree = Option(
         "min-free", value: "SIZE",
         help: "Space that the cache leaves free on its disk (default: \(Quantity.text(policy.minimumFreeBytes))).")
@@ -28,10 +28,10 @@ extension Invocation {
         policy.minimumFreeBytes = try size(.minFree) ?? policy.minimumFreeBytes
         policy.maximumAge =
             try value(.maxAge, expected: "an age like 90s, 12h or 7d") {
-                MediaTime($0).flatMap { $0 < .zero ? nil : $0 }
+                MediaTime($0).map { Duration(clampingSeconds: $0.seconds) }
             }
             ?? policy.maximumAge
-        return MediaCache(directory: path(.cacheDir)?.url, policy: policy)
+        return MediaCache(folder: path(.cacheDir)?.url, policy: policy)
     }
 
     private func size(_ option: Option) throws -> Int64? {

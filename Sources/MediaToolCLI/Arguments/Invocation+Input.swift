@@ -24,7 +24,8 @@ extension Option {
     static let caFile = Option("ca-file", value: "FILE", help: "Trust these PEM authorities, not the system's.")
     static let networkTimeout = Option(
         "network-timeout", value: "D",
-        help: "Retry when a server is silent this long (default: \(network.timeout.seconds.decimalText(places: 0))s).")
+        help: "Retry when a server is silent this long (default: \(network.timeout.inSeconds.decimalText(places: 0))s)."
+    )
     static let retries = Option(
         "retries", value: "N", help: "Repeat a failed request this often (default: \(network.maximumRetries)).")
     static let signatureParam = Option(
@@ -46,7 +47,7 @@ extension Invocation {
 
     func assetOptions() throws -> MediaAsset.Options {
         var options = MediaAsset.Options()
-        options.videoTrack = try integer(.track, in: 0...Int.max)
+        options.videoTrackID = try integer(.track, in: 0...Int.max)
         if let pixels = try quantity(.maxPixels) { options.limits.maximumPixels = Int(pixels) }
         if let times = try quantity(.maxTimes) { options.limits.maximumTimes = Int(times) }
         if let tracks = try quantity(.maxTracks) { options.limits.maximumTracks = Int(tracks) }
@@ -69,7 +70,7 @@ extension Invocation {
             guard file.status?.kind == .regular else { throw usageError("--ca-file \(file) is not a file.") }
             network.certificateAuthorities = file.url
         }
-        network.timeout = try span(.networkTimeout) ?? network.timeout
+        network.timeout = try wait(.networkTimeout) ?? network.timeout
         network.maximumRetries = try integer(.retries, in: 0...100) ?? network.maximumRetries
         network.signatureParameters.formUnion(words(.signatureParam).map(\.text))
         return network

@@ -79,6 +79,10 @@ struct Invocation: Sendable {
         }
     }
 
+    func wait(_ option: Option) throws(MediaError) -> Duration? {
+        try span(option).map { Duration(clampingSeconds: $0.seconds) }
+    }
+
     func position(_ option: Option) throws(MediaError) -> TimePosition? {
         try value(option, expected: "a time like \(TimePosition.spellings)") { TimePosition($0) }
     }

@@ -87,7 +87,9 @@ private func makeBatch(_ invocation: Invocation) throws -> Batch {
         Batch.Shard($0)
     }
     (batch.jobCount, batch.threadCount) = (try invocation.integer(jobs, in: 1...1024), try invocation.threads)
-    (batch.memoryLimit, batch.itemTimeout) = (try invocation.quantity(maxMemory), try invocation.span(itemTimeout))
+    (batch.maximumMemoryBytes, batch.itemTimeout) = (
+        try invocation.quantity(maxMemory), try invocation.wait(itemTimeout)
+    )
     (batch.assetOptions, batch.isDryRun) = (try invocation.assetOptions(), invocation.has(dryRun))
     batch.prunes = invocation.has(prune)
     if let path = invocation.path(recipe) { batch.recipe = try Batch.Recipe(contentsOf: path.url) }

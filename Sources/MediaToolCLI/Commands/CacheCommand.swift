@@ -42,7 +42,7 @@ extension Command {
 extension MediaCache {
     fileprivate func lacks(_ id: Word) -> MediaError {
         MediaError(
-            .notFound, "The cache \(FilePath(directory)) has no entry '\(id.shownSafely)'. See 'mediatool cache list'.")
+            .notFound, "The cache \(FilePath(folder)) has no entry '\(id.shownSafely)'. See 'mediatool cache list'.")
     }
 }
 
@@ -71,11 +71,11 @@ extension Reply {
     }
 
     fileprivate init(_ stats: MediaCache.Statistics, of cache: MediaCache) {
-        let folder = FilePath(cache.directory).text
+        let folder = FilePath(cache.folder).text
         let lookups = Double(stats.hits) + Double(stats.misses)
         let rate = lookups > 0 ? " (\((Double(stats.hits) * 100 / lookups).decimalText(places: 0))%)" : ""
         let rows = [
-            ("exports", "\(stats.entries)"), ("placeholders", "\(stats.placeholders)"),
+            ("exports", "\(stats.exports)"), ("placeholders", "\(stats.placeholders)"),
             ("downloads", "\(stats.downloads) (\(Quantity.text(stats.downloadBytes)))"),
             ("size", "\(Quantity.text(stats.bytes)) of \(Quantity.text(cache.policy.maximumBytes))"),
             ("hits", "\(stats.hits)\(rate)"), ("misses", "\(stats.misses)"), ("evictions", "\(stats.evictions)"),
@@ -83,7 +83,7 @@ extension Reply {
         ]
         self.init(
             json: [
-                "directory": folder, "entries": stats.entries, "placeholders": stats.placeholders,
+                "folder": folder, "entries": stats.exports, "placeholders": stats.placeholders,
                 "downloads": stats.downloads, "bytes": stats.bytes, "downloadBytes": stats.downloadBytes,
                 "hits": stats.hits, "misses": stats.misses, "evictions": stats.evictions,
                 "bytesSaved": stats.bytesSaved,

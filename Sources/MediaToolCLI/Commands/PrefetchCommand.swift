@@ -15,7 +15,7 @@ extension Command {
         var options = MediaCache.PrefetchOptions()
         options.duration = try invocation.span(duration) ?? options.duration
         options.maximumBytes = try invocation.quantity(maxBytes) ?? options.maximumBytes
-        options.concurrency = try invocation.integer(jobs, in: 1...64) ?? options.concurrency
+        options.jobCount = try invocation.integer(jobs, in: 1...64) ?? options.jobCount
         let assetOptions = try invocation.assetOptions()
         let stories = try invocation.operands.map {
             (asset: MediaAsset(url: try $0.inputURL, options: assetOptions), id: String?.none)

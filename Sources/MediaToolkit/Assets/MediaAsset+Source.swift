@@ -7,7 +7,7 @@ extension MediaAsset {
         /// Bounds on what a file may ask of the machine.
         public var limits = MediaLimits()
         /// The `id` of the track to take pictures from. By default a moving picture is preferred to a still or cover.
-        public var videoTrack: Int?
+        public var videoTrackID: Int?
         /// How a URL is fetched.
         public var network = NetworkOptions()
         /// Where the bytes fetched from a URL are kept; nil keeps none afterwards. The default is the user's cache.

@@ -49,7 +49,8 @@ public final class MediaAsset: Sendable {
     package func file(_ interrupt: Interrupt) throws -> MediaFile {
         try opened.value(interrupt) {
             try MediaFile(
-                source: openSource(interrupt), limits: options.limits, track: options.videoTrack, interrupt: interrupt)
+                source: openSource(interrupt), limits: options.limits, track: options.videoTrackID, interrupt: interrupt
+            )
         }
     }
 

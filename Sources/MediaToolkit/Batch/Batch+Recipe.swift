@@ -67,7 +67,7 @@ extension Batch.Recipe {
     /// Reads a recipe file.
     /// - Throws: `usage`, naming the place of the first mistake.
     public init(contentsOf url: URL) throws(MediaError) {
-        let path = FilePath(url)
+        let path = try FilePath(local: url)
         try self.init(json: String(textFile: path.contents(limit: 1 << 20)), name: path.description)
     }
 
@@ -98,22 +98,7 @@ extension Batch.Recipe {
                 board.format.rawValue, board.quality, board.tolerance.exactText, board.includesBIF, board.baseURL,
             ]
         case .video:
-            let encoder = JSONEncoder()
-            encoder.outputFormatting = .sortedKeys
-            return video.map { [(try? encoder.encode($0)).map { String(decoding: $0, as: UTF8.self) }] }
-        }
-    }
-}
-
-extension MediaTime {
-    fileprivate var exactText: String { "\(value)/\(timescale)" }
-}
-
-extension TimePosition {
-    fileprivate var exactText: String {
-        switch self {
-        case .time(let time): time.exactText
-        case .fraction(let numerator, let denominator): "\(numerator)/\(denominator) of the duration"
+            return video.map { [$0.keyText] }
         }
     }
 }

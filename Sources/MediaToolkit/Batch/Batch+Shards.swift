@@ -40,7 +40,7 @@ extension Batch {
     ///   one batch. Any older manifest is then left as it was.
     public static func merge(in folder: URL) async throws(MediaError) -> Manifest {
         try await runBlocking { interrupt in
-            let root = FilePath(folder)
+            let root = try FilePath(local: folder)
             let (items, shardCount) = try ShardFile.joinedItems(in: root)
             let manifest = Manifest(items: items)
             for item in manifest.items {

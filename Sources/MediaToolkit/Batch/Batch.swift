@@ -73,9 +73,9 @@ public struct Batch: Sendable {
     /// The threads that all items share. The default, nil, is the cores that the process may use, or one for each job.
     public var threadCount: Int?
     /// The bytes of memory that all items share, by estimate. The default, nil, is three quarters of what is free.
-    public var memoryLimit: Int64?
+    public var maximumMemoryBytes: Int64?
     /// How long one item may take. By default it may take any time, but not ten minutes without progress.
-    public var itemTimeout: MediaTime?
+    public var itemTimeout: Duration?
     /// A `mediatool` of this version to run the items in, so that a crash or a hang in a decoder fails only its own
     /// item. By default they run on threads of this process.
     public var workerExecutable: URL?
@@ -98,7 +98,7 @@ public struct Batch: Sendable {
     /// - Throws: What stops the whole run, such as a folder that cannot be written. Finished work is kept.
     public func run(progress: @escaping @Sendable (Progress) -> Void = { _ in }) async throws(MediaError) -> Report {
         try await runBlocking { interrupt in
-            let folder = FilePath(folder)
+            let folder = try FilePath(local: folder)
             if !isDryRun { try folder.makeFolders() }
             let lock =
                 isDryRun ? nil : try folder.lockFolder(isShared: shard != nil, interrupt: interrupt, willWait: willWait)
@@ -113,7 +113,7 @@ public struct Batch: Sendable {
             var report = Report(outcomes: try run.perform(), ignoredFileCount: plan.ignoredCount)
             if let spool, let shard {
                 try ShardFile.write(
-                    shard, batch: plan.digest(with: recipe, track: assetOptions.videoTrack), count: entries.count,
+                    shard, batch: plan.digest(with: recipe, track: assetOptions.videoTrackID), count: entries.count,
                     in: folder, spool.line)
             } else if let spool {
                 try Manifest.write(count: entries.count, to: folder, spool.line)

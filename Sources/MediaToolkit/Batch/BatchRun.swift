@@ -28,7 +28,7 @@ final class BatchRun: Sendable {
         (self.batch, self.entries, self.lines, self.progress) = (batch, entries, lines, progress)
         self.interrupt = Interrupt(parent: interrupt)
         let threads = max(1, batch.threadCount ?? max(usableCoreCount, batch.jobCount ?? 1))
-        let bytes = batch.memoryLimit ?? usableMemory() / 4 * 3
+        let bytes = max(0, batch.maximumMemoryBytes ?? usableMemory() / 4 * 3)
         let workers = min(max(1, batch.jobCount ?? min(threads, Int(bytes >> 27))), entries.count)
         budget = ResourceBudget(threads: threads, bytes: bytes, workers: workers)
         // Ending on the small files keeps every worker busy to the last.

@@ -8,7 +8,7 @@ public struct Manifest: Hashable, Sendable {
     /// One input and its outputs. Paths are relative to the output folder, and nil for what was not made.
     public struct Item: Hashable, Sendable, Codable, Identifiable {
         /// How an item ended.
-        public enum Status: String, Sendable, Codable {
+        @nonexhaustive public enum Status: String, Sendable, Codable {
             /// Every output is there.
             case ok
             /// The item has an `error` and no outputs.
@@ -16,40 +16,40 @@ public struct Manifest: Hashable, Sendable {
         }
 
         /// The name that the list gave the item, or else one made from its source.
-        public var id: String
+        public package(set) var id: String
         /// The path as it was given, or the URL without its query and credentials.
-        public var source: String
+        public package(set) var source: String
         /// How the item ended.
-        public var status: Status
+        public package(set) var status: Status
         /// Why the item failed.
-        public var error: MediaError?
+        public package(set) var error: MediaError?
         /// The length of the source in seconds.
-        public var duration: Double?
+        public package(set) var duration: Double?
         /// The width of the source as shown.
-        public var width: Int?
+        public package(set) var width: Int?
         /// The height of the source as shown.
-        public var height: Int?
+        public package(set) var height: Int?
         /// The poster image.
-        public var poster: String?
+        public package(set) var poster: String?
         /// The blurred first frame.
-        public var placeholder: String?
+        public package(set) var placeholder: String?
         /// The BlurHash of the placeholder's frame.
-        public var blurHash: String?
+        public package(set) var blurHash: String?
         /// The ThumbHash of the placeholder's frame, in base64.
-        public var thumbHash: String?
+        public package(set) var thumbHash: String?
         /// The mean colour of the placeholder's frame, as `#rrggbb`.
-        public var averageColor: String?
+        public package(set) var averageColor: String?
         /// A tiny copy of the placeholder, to put inline in a page.
-        public var dataURI: String?
+        public package(set) var dataURI: String?
         /// The storyboard's WebVTT file. Its sheets lie beside it.
-        public var storyboard: String?
+        public package(set) var storyboard: String?
         /// The storyboard's Roku BIF file.
-        public var bif: String?
+        public package(set) var bif: String?
         /// The exported video.
-        public var video: String?
+        public package(set) var video: String?
 
         /// Creates an item with no outputs, which has failed if there is an error.
-        public init(id: String, source: String, error: MediaError? = nil) {
+        package init(id: String, source: String, error: MediaError? = nil) {
             (self.id, self.source, self.error, status) = (id, source, error, error == nil ? .ok : .failed)
         }
     }
@@ -61,12 +61,12 @@ public struct Manifest: Hashable, Sendable {
     private static let version = 1
 
     /// Creates a manifest, putting the items in order.
-    public init(items: [Item]) { self.items = items.sorted { Item.precedes(($0.source, $0.id), ($1.source, $1.id)) } }
+    package init(items: [Item]) { self.items = items.sorted { Item.precedes(($0.source, $0.id), ($1.source, $1.id)) } }
 
     /// Reads the manifest of an output folder.
     /// - Throws: `notFound` if there is none, and `damagedInput` if it is broken or from a newer mediatool.
     public init(folder: URL) throws(MediaError) {
-        let path = FilePath(folder).appending(Self.fileName)
+        let path = try FilePath(local: folder).appending(Self.fileName)
         guard path.status != nil else {
             throw MediaError(
                 .notFound,
@@ -79,7 +79,7 @@ public struct Manifest: Hashable, Sendable {
     }
 
     /// Writes the manifest into a folder, whole or not at all.
-    public func write(toFolder folder: URL) throws(MediaError) {
+    package func write(toFolder folder: URL) throws(MediaError) {
         try Self.write(count: items.count, to: FilePath(folder)) { items[$0].json }
     }
 

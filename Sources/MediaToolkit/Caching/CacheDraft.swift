@@ -32,12 +32,12 @@ final class CacheDraft {
         guard bytes > cache.policy.maximumBytes else { return }
         throw MediaError(
             .insufficientStorage,
-            "The result needs at least \(Quantity.text(bytes)), and the cache \(cache.folder.root) may hold "
+            "The result needs at least \(Quantity.text(bytes)), and the cache \(cache.files.root) may hold "
                 + "\(Quantity.text(cache.policy.maximumBytes)) in all. Raise --max-cache-size, or export with -o.")
     }
 
     private func keepFreeSpace(adding bytes: Int64) throws {
-        guard cache.folder.freeBytes - bytes < cache.policy.minimumFreeBytes else { return }
+        guard cache.files.freeBytes - bytes < cache.policy.minimumFreeBytes else { return }
         try cache.withIndex(interrupt) { try $0.keepFreeSpace(adding: bytes) }
     }
 }

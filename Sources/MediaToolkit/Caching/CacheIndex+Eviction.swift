@@ -1,7 +1,7 @@
 extension CacheIndex {
     /// Entries made before this have expired.
     private var oldestAllowed: Int64 {
-        CacheRecord.now - Int64(min(max(policy.maximumAge.seconds, 0), 1e11) * 1e6)
+        CacheRecord.now - Int64(min(max(policy.maximumAge.inSeconds, 0), 1e11) * 1e6)
     }
 
     func isExpired(_ row: Row) -> Bool { row.created < oldestAllowed }

@@ -37,7 +37,7 @@ final class KeptDownload: Sendable {
                 let record = CacheRecord(label: remote.address.label, length: version.length, version: version)
                 try index.add(key, record: record, bytes: 0)
             }
-            let file = try FileDescriptor(opening: cache.folder.file(of: key), flags: O_RDWR | O_CREAT | O_NOFOLLOW)
+            let file = try FileDescriptor(opening: cache.files.file(of: key), flags: O_RDWR | O_CREAT | O_NOFOLLOW)
             return (file, try index.hold(key))
         }
         guard let (file, hold) = opened else { return nil }
@@ -85,7 +85,7 @@ final class KeptDownload: Sendable {
     }
 
     /// Whether our file is still the entry's. It may have been replaced, evicted or deleted.
-    private var isCurrent: Bool { cache.folder.file(of: key).status?.identity == blocks.file.status.identity }
+    private var isCurrent: Bool { cache.files.file(of: key).status?.identity == blocks.file.status.identity }
 
     private func reserve(_ bytes: Int64, interrupt: Interrupt) throws -> Bool {
         try cache.withIndex(interrupt) { index in
@@ -114,5 +114,5 @@ final class KeptDownload: Sendable {
 
 extension MediaCache {
     /// The version of which bytes are kept, for the server to confirm.
-    func keptVersion(of key: CacheKey) -> RemoteVersion? { folder.intactRecord(of: key)?.record.version }
+    func keptVersion(of key: CacheKey) -> RemoteVersion? { files.intactRecord(of: key)?.record.version }
 }

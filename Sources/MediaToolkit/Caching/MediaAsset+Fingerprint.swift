@@ -72,10 +72,10 @@ extension MediaCache {
         -> (key: CacheKey, alias: String?)
     {
         if id?.isEmpty == true { throw MediaError(.usage, "A cache id cannot be empty. Give one, or none at all.") }
-        let options = [recipe, asset.options.videoTrack.map(String.init) ?? ""]
+        let options = [recipe, asset.options.videoTrackID.map(String.init) ?? ""]
         if let id { return (CacheKey(kind, ["id", id] + options), nil) }
 
-        try folder.prepare()
+        try files.prepare()
         let stamp = try asset.settledStamp(interrupt)
         let alias = stamp.map { CacheKey(kind, ["file", $0] + options).digest }
         if let alias, let row = try withIndex(interrupt, { try $0.rows("WHERE alias = ?", [.text(alias)]).first }) {

@@ -22,7 +22,7 @@ public final class CachedExport: Sendable {
 extension MediaCache {
     /// Finds an export, or makes and stores it. Of all who ask for the same one at once, only one does the work.
     /// - Parameters:
-    ///   - asset: The source.
+    ///   - asset: The source. What it downloads is kept in this cache too, unless its options have no cache.
     ///   - settings: What the export contains. They are always part of the key.
     ///   - id: Any text that stands for the source's content. A hit then never opens the asset, so a URL may have
     ///     been signed anew or have expired. With no id the key is a file's content, or a whole URL and the version
@@ -33,16 +33,17 @@ extension MediaCache {
     /// - Throws: What an `ExportSession` throws, and `insufficientStorage` if the policy leaves no room.
     public func export(
         _ asset: MediaAsset, settings: ExportSettings = ExportSettings(), id: String? = nil, threadCount: Int? = nil,
-        progress: (@Sendable (Double) -> Void)? = nil
+        progress: @escaping @Sendable (Double) -> Void = { _ in }
     ) async throws(MediaError) -> CachedExport {
         try settings.validate()
+        let asset = adopting(asset)
         return try await runBlocking { interrupt in
             if policy.maximumEntries < 1 {
                 throw MediaError(
-                    .insufficientStorage, "The cache \(folder.root) may hold no exports. Raise --max-entries.")
+                    .insufficientStorage, "The cache \(files.root) may hold no exports. Raise --max-entries.")
             }
             let held = try findOrMake(
-                .export, of: asset, id: id, recipe: settings.canonicalJSON(), interrupt: interrupt
+                .export, of: asset, id: id, recipe: settings.keyText, interrupt: interrupt
             ) {
                 report, _ in
                 try? JSONDecoder().decode(ExportReport.self, from: Data(report.utf8))
@@ -54,7 +55,7 @@ extension MediaCache {
                 if plan.video == .copied, plan.droppedTracks.isEmpty, settings.start == nil, settings.end == nil {
                     try draft.expect(bytes: min(plan.estimatedBytes, file.source.length) / 4 * 3)
                 }
-                (job.threads, job.willGrow, job.progress) = (threadCount, draft.willGrow, { progress?($0) })
+                (job.threads, job.willGrow, job.progress) = (threadCount, draft.willGrow, progress)
                 let report = try job.write(to: draft.output)
                 file.allowEviction()
                 return (report, try report.canonicalJSON())

@@ -4,7 +4,7 @@ extension MediaCache {
     /// What a cache holds, and what all its users have gained from it since it was last cleared.
     public struct Statistics: Hashable, Sendable {
         /// The number of exports.
-        public internal(set) var entries = 0
+        public internal(set) var exports = 0
         /// The number of placeholders.
         public internal(set) var placeholders = 0
         /// The number of remote files of which bytes are kept.
@@ -38,7 +38,7 @@ extension MediaCache {
         try await withExistingIndex(otherwise: Statistics()) { index in
             let downloads = try index.totals(of: .download)
             return try Statistics(
-                entries: index.totals(of: .export).count, placeholders: index.totals(of: .placeholder).count,
+                exports: index.totals(of: .export).count, placeholders: index.totals(of: .placeholder).count,
                 downloads: downloads.count, bytes: index.totals().bytes, downloadBytes: downloads.bytes,
                 hits: index.value(of: .hits), misses: index.value(of: .misses), evictions: index.value(of: .evictions),
                 bytesSaved: index.value(of: .bytesSaved))
@@ -49,7 +49,7 @@ extension MediaCache {
     public func entries() async throws(MediaError) -> [CacheEntry] {
         let rows = try await withExistingIndex(otherwise: []) { try $0.rows("ORDER BY used DESC") }
         return try await runBlocking { _ in
-            rows.map { CacheEntry($0, in: folder) }.filter { entry in
+            rows.map { CacheEntry($0, in: files) }.filter { entry in
                 entry.path.status.map { entry.kind == .download || $0.size == entry.bytes } ?? false
             }
         }
@@ -63,7 +63,7 @@ extension MediaCache {
             for row in try index.rows(withID: id) where row.key.kind == .export {
                 guard try index.usable(row.key) != nil else { continue }
                 try index.touch(row.key)
-                return CacheEntry(row, in: folder)
+                return CacheEntry(row, in: files)
             }
             return nil
         }
@@ -78,7 +78,7 @@ extension MediaCache {
     @discardableResult public func prune() async throws(MediaError) -> Removal {
         try await withExistingIndex(otherwise: Removal()) { index in
             let before = try index.totals()
-            folder.removeAbandonedDrafts()
+            files.removeAbandonedDrafts()
             try index.reconcile()
             try index.trim()
             // A floor that cannot be reached is the next writer's to report.
@@ -91,7 +91,7 @@ extension MediaCache {
     /// Removes every entry that is not in use, and resets the counters. Files that the cache did not make stay.
     @discardableResult public func clear() async throws(MediaError) -> Removal {
         try await withExistingIndex(otherwise: Removal()) { index in
-            folder.removeAbandonedDrafts()
+            files.removeAbandonedDrafts()
             var removal = try index.removeUnused(index.rows(""))
             // Files that had no row get one, and go too.
             try index.reconcile()
@@ -107,7 +107,7 @@ extension MediaCache {
     private func withExistingIndex<Value: Sendable>(
         otherwise fallback: Value, _ body: @escaping @Sendable (CacheIndex) throws -> Value
     ) async throws(MediaError) -> Value {
-        try await runBlocking { folder.exists ? try withIndex($0, body) : fallback }
+        try await runBlocking { files.exists ? try withIndex($0, body) : fallback }
     }
 }
 

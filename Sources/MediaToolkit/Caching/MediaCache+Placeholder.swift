@@ -8,6 +8,7 @@ extension MediaCache {
         for asset: MediaAsset, id: String? = nil, generator: PlaceholderGenerator = PlaceholderGenerator()
     ) async throws(MediaError) -> Placeholder {
         try generator.checkSettings()
+        let asset = adopting(asset)
         let components = generator.blurHashComponents
         let numbers = [generator.maximumSize?.width, generator.maximumSize?.height, generator.radius, generator.passes]
         let recipe = (numbers + [components.across, components.down]).map { $0.map(String.init) ?? "" }

@@ -12,7 +12,7 @@ extension MediaCache {
         /// The file's index comes on top, as does reading ahead, which adds up to half and 128 KiB.
         public var maximumBytes: Int64 = 2_000_000
         /// How many assets load at once. The default is 2.
-        public var concurrency = 2
+        public var jobCount = 2
         /// What makes the placeholders.
         public var placeholderGenerator = PlaceholderGenerator()
 
@@ -30,7 +30,7 @@ extension MediaCache {
         await withTaskGroup(of: (Int, Result<Placeholder, MediaError>).self) { group in
             var results = [Result<Placeholder, MediaError>](repeating: .failure(.cancelled), count: stories.count)
             for (place, story) in stories.enumerated() {
-                if place >= max(1, options.concurrency), let (done, result) = await group.next() {
+                if place >= max(1, options.jobCount), let (done, result) = await group.next() {
                     results[done] = result
                 }
                 if Task.isCancelled { break }

@@ -11,6 +11,15 @@ struct HeldEntry<Value> {
 }
 
 extension MediaCache {
+    /// The asset, with whatever it downloads kept here and under this policy, unless it is to keep nothing.
+    func adopting(_ asset: MediaAsset) -> MediaAsset {
+        guard asset.isRemote, let own = asset.options.cache, own.folder != folder || own.policy != policy else {
+            return asset
+        }
+        var options = asset.options
+        options.cache = self
+        return MediaAsset(url: asset.url, options: options)
+    }
     /// Finds an entry, or makes it. Of all who ask at once, in any process, one makes it and the rest wait.
     /// - Parameters:
     ///   - kind: What is made.
@@ -28,21 +37,21 @@ extension MediaCache {
     ) throws -> HeldEntry<Value> {
         let (key, alias) = try key(kind, for: asset, id: id, recipe: recipe, interrupt: interrupt)
         if let hit = try withIndex(interrupt, { try find(key, alias: alias, in: $0, read: read) }) { return hit }
-        let making = try folder.lock(.making(key), patience: nil, interrupt: interrupt)
+        let making = try files.lock(.making(key), patience: nil, interrupt: interrupt)
         defer { making?.release() }
         let madeMeanwhile = try withIndex(interrupt) { index -> HeldEntry<Value>? in
             if let hit = try find(key, alias: alias, in: index, read: read) { return hit }
             try index.add(1, to: .misses)
             index.events.append(.miss)
-            folder.removeAbandonedDrafts()
+            files.removeAbandonedDrafts()
             try index.keepFreeSpace(adding: 0)
             return nil
         }
         if let madeMeanwhile { return madeMeanwhile }
 
-        defer { folder.removeDraft(of: key) }
+        defer { files.removeDraft(of: key) }
         let draft = try CacheDraft(
-            path: folder.draftFolder(of: key).appending("draft"), cache: self, interrupt: interrupt)
+            path: files.draftFolder(of: key).appending("draft"), cache: self, interrupt: interrupt)
         let (value, report) = try make(draft)
         let file = draft.output.descriptor
         try draft.checkSize(file.status.size)
@@ -64,13 +73,13 @@ extension MediaCache {
         throws
         -> HeldEntry<Value>?
     {
-        guard let (row, record) = try index.usable(key), let value = read(record.report ?? "", folder.file(of: key))
+        guard let (row, record) = try index.usable(key), let value = read(record.report ?? "", files.file(of: key))
         else { return nil }
         try index.touch(key)
         try index.setAlias(alias, of: key)
         try index.add(1, to: .hits)
         try index.add(row.bytes, to: .bytesSaved)
-        let entry = CacheEntry(row, in: folder)
+        let entry = CacheEntry(row, in: files)
         index.events.append(.hit(entry))
         return HeldEntry(entry: entry, value: value, isHit: true, hold: try index.hold(key))
     }
@@ -82,13 +91,13 @@ extension MediaCache {
         try index.remove(key)
         try index.trim(addingBytes: record.length, exports: key.kind == .export ? 1 : 0)
         try index.add(key, record: record, bytes: record.length)
-        let target = folder.file(of: key)
+        let target = files.file(of: key)
         guard draft.withCString({ from in target.withCString { rename(from, $0) } }) == 0 else {
             throw MediaError(writing: target, errno: errno)
         }
         let row = CacheIndex.Row(
             key: key, label: record.label, bytes: record.length, created: record.created, used: record.created)
-        let entry = CacheEntry(row, in: folder)
+        let entry = CacheEntry(row, in: files)
         index.events.append(.stored(entry))
         return entry
     }

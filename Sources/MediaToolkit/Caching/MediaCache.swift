@@ -12,7 +12,7 @@ public struct MediaCache: Sendable {
     /// What the cache may hold. It is applied whenever something is stored, and by `prune()`.
     public struct Policy: Hashable, Sendable {
         /// How long after it was made an entry is used. The default is 30 days.
-        public var maximumAge = MediaTime(value: 30 * 86400, timescale: 1)
+        public var maximumAge = Duration.seconds(30 * 86400)
         /// The number of exports. The default is 100,000.
         public var maximumEntries = 100_000
         /// The bytes of all entries, partial downloads included. The default is 5 GB.
@@ -56,22 +56,22 @@ public struct MediaCache: Sendable {
     public var policy: Policy
     /// Called for each event, on any thread, with no index lock held.
     public var onEvent: (@Sendable (Event) -> Void)?
-    let folder: CacheFolder
+    let files: CacheFolder
 
     /// Creates a cache. The disk is not touched until it is used.
     /// - Parameters:
-    ///   - directory: By default `MEDIATOOL_CACHE_DIR`, else `mediatool` in `XDG_CACHE_HOME` or `~/.cache`.
+    ///   - folder: By default `MEDIATOOL_CACHE_DIR`, else `mediatool` in `XDG_CACHE_HOME` or `~/.cache`.
     ///   - policy: What the cache may hold.
     ///   - onEvent: Called for each hit, miss and eviction.
-    public init(directory: URL? = nil, policy: Policy = Policy(), onEvent: (@Sendable (Event) -> Void)? = nil) {
-        let root = directory.map { FilePath($0) } ?? Self.defaultRoot
+    public init(folder: URL? = nil, policy: Policy = Policy(), onEvent: (@Sendable (Event) -> Void)? = nil) {
+        let root = folder.map { FilePath($0) } ?? Self.defaultRoot
         // Paths are handed to other programs, whose working folder may differ.
-        folder = CacheFolder(root: root.isAbsolute ? root : FilePath.workingFolder.appending(root))
+        files = CacheFolder(root: root.isAbsolute ? root : FilePath.workingFolder.appending(root))
         (self.policy, self.onEvent) = (policy, onEvent)
     }
 
     /// The cache's folder.
-    public var directory: URL { folder.root.url }
+    public var folder: URL { files.root.url }
 
     private static var defaultRoot: FilePath {
         if let chosen = environmentVariable("MEDIATOOL_CACHE_DIR") { return FilePath(chosen) }

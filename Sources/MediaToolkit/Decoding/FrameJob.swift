@@ -1,6 +1,9 @@
 import FFmpegCore
 import SystemSupport
 
+/// Shared by all jobs, so that a server's many callers do not each have a decoder running at once.
+private let decoding = Turnstile(patience: .seconds(5))
+
 /// Decodes the frames for a list of times, GOPs in parallel, and gives what is made of them in order of time.
 ///
 /// Workers run ahead of the caller only as far as a budget of bytes allows.
@@ -33,6 +36,7 @@ package final class FrameJob<Output: Sendable>: Sendable {
     private let requests: FrameRequests
     private let plan: DecodePlan
     private let skipsFrames: Bool
+    private let concurrencyLimit: Int
     private let outputBytes: Int
     private let transform: Transform
     private let state: Monitor<State>
@@ -70,6 +74,7 @@ package final class FrameJob<Output: Sendable>: Sendable {
         }
         let refused = requests.refused.map { Delivery(requests: [$0.place], outcome: .failure($0.error)) }
         let workers = min(threads, order.count)
+        concurrencyLimit = max(workers, 2 * usableCoreCount)
         state = Monitor(
             State(
                 unstarted: order[...], ready: [refused[...]] + order.map { _ in [] },
@@ -112,7 +117,10 @@ package final class FrameJob<Output: Sendable>: Sendable {
         while let unit = state.update({ $0.unstarted.popFirst() }) {
             var rest = plan.units[unit].targets
             while !rest.isEmpty, !interrupt.isRaised {
-                let delivery = answer(&rest, threads: plan.units[unit].threads, reader: &reader, renderer: renderer)
+                let delivery = try? decoding.pass(limit: concurrencyLimit, interrupt: interrupt) {
+                    answer(&rest, threads: plan.units[unit].threads, reader: &reader, renderer: renderer)
+                }
+                guard let delivery else { break }
                 _ = try? state.wait(interrupt) { state -> Void? in
                     let isAwaited = state.head >= unit && state.ready[unit + 1].isEmpty
                     guard isAwaited || state.bufferedBytes + outputBytes <= Self.byteBudget else { return nil }

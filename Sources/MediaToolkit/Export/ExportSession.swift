@@ -9,7 +9,7 @@ import SystemSupport
 /// ```
 public final class ExportSession: Sendable {
     /// Where a session stands.
-    public enum Status: Hashable, Sendable {
+    @nonexhaustive public enum Status: Hashable, Sendable {
         /// The export has not begun.
         case waiting
         /// The export is under way.
@@ -42,9 +42,11 @@ public final class ExportSession: Sendable {
     }
 
     /// Creates a session with a preset's default settings.
-    public convenience init(asset: MediaAsset, preset: ExportPreset = .auto) {
-        self.init(asset: asset, settings: ExportSettings(preset: preset))
+    public convenience init(asset: MediaAsset, preset: ExportPreset = .auto, threadCount: Int? = nil) {
+        self.init(asset: asset, settings: ExportSettings(preset: preset), threadCount: threadCount)
     }
+
+    deinit { finish(as: .cancelled) }
 
     /// Where the session stands.
     public var status: Status { state.withLock(\.status) }
@@ -80,7 +82,10 @@ public final class ExportSession: Sendable {
             defer { if state.status == .waiting { state.status = .exporting } }
             return state.status == .waiting
         }
-        guard isFirst else { throw MediaError(.usage, "This session has already exported. Make a new one.") }
+        guard isFirst else {
+            throw status == .cancelled
+                ? .cancelled : MediaError(.usage, "This session has already exported. Make a new one.")
+        }
         do {
             let report = try await runBlocking { [self] task in
                 try settings.validate()
@@ -88,7 +93,7 @@ public final class ExportSession: Sendable {
                 let file = try asset.file(interrupt)
                 var job = try ExportJob(file: file, settings: settings, interrupt: interrupt)
                 (job.threads, job.progress) = (threadCount, advance)
-                let output = try OutputFile(path: FilePath(destination), sparing: file.source.identity)
+                let output = try OutputFile(path: FilePath(local: destination), sparing: file.source.identity)
                 let report = try job.write(to: output)
                 try interrupt.check()
                 try output.commit()
@@ -104,7 +109,10 @@ public final class ExportSession: Sendable {
     }
 
     /// Stops the export, as cancelling its task does.
-    public func cancel() { interrupt.raise() }
+    public func cancel() {
+        interrupt.raise()
+        if status == .waiting { finish(as: .cancelled) }
+    }
 
     private func advance(to share: Double) {
         state.withLock { state in

@@ -45,7 +45,7 @@ public enum EncoderSpeed: String, Sendable, Codable, CaseIterable {
 }
 
 /// Everything that decides what an export contains.
-public struct ExportSettings: Hashable, Sendable, Codable {
+public struct ExportSettings: Hashable, Sendable {
     /// The kind of MP4.
     public var preset: ExportPreset
     /// Where the export begins, with the frame that is on screen then. The default is zero.
@@ -69,6 +69,18 @@ public struct ExportSettings: Hashable, Sendable, Codable {
 
     /// The defaults for a preset.
     public init(preset: ExportPreset = .auto) { self.preset = preset }
+
+    /// Stands for the settings in the keys of caches and batches. Defaults are left out, so that a new setting changes
+    /// no stored key.
+    var keyText: String {
+        let members: KeyValuePairs<String, (any CustomStringConvertible)?> = [
+            "preset": preset.rawValue, "start": start?.exactText, "end": end?.exactText,
+            "smartCut": usesSmartCut ? true : nil,
+            "maxBytes": maximumBytes, "mute": isMuted ? true : nil, "keepMetadata": keepsMetadata ? true : nil,
+            "speed": speed == .veryfast ? nil : speed.rawValue, "crf": crf, "bitrate": bitRate,
+        ]
+        return members.compactMap { name, value in value.map { "\(name)=\($0)" } }.joined(separator: ",")
+    }
 
     /// Refuses what is wrong whatever the source.
     package func validate() throws(MediaError) {

@@ -52,7 +52,7 @@ public struct LoopExporter: Sendable {
         if let bitRate, bitRate < 1000 {
             throw MediaError(.usage, "A bit rate of \(bitRate) b/s is too low. Write it like 2M or 800k.")
         }
-        return try await runBlocking { try write(to: FilePath(destination), progress: progress, interrupt: $0) }
+        return try await runBlocking { try write(to: FilePath(local: destination), progress: progress, interrupt: $0) }
     }
 
     package static func frameCount(source: Int, gop: Int, trims: Bool) -> Int {

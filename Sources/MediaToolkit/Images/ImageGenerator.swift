@@ -45,7 +45,8 @@ public struct ImageGenerator: Sendable {
     /// The pictures at many times, far more quickly than one by one.
     ///
     /// There is one result for each time, and a failure of one does not stop the others. Results come in the order of
-    /// the video, whatever the order of `times`; `ImageResult.index` tells which is which. Decoding runs only a
+    /// the video, whatever the order of `times`, though those after its end may come first.
+    /// `ImageResult.index` tells which is which. Decoding runs only a
     /// bounded way ahead of the loop, and stops when the loop ends.
     public func images(for times: some Sequence<MediaTime>) -> Images {
         Images(generator: self, times: Array(times))

@@ -15,7 +15,7 @@ extension RasterImage {
     public func write(to url: URL, as format: ImageFormat? = nil, quality: Int = ImageFormat.defaultQuality)
         throws(MediaError)
     {
-        let path = FilePath(url)
+        let path = try FilePath(local: url)
         let format = if let format { format } else { try ImageFormat(of: path) }
         try OutputFile.write(Array(try encoded(as: format, quality: quality)), to: path)
     }

@@ -77,7 +77,7 @@ public struct ThumbnailWriter: Sendable {
         _ selection: FrameSelection, to destination: Destination, progress: @escaping @Sendable (Double) -> Void,
         interrupt: Interrupt
     ) throws -> Report {
-        let sheetFormat = try contactSheet.map { try ImageFormat(of: FilePath($0)) }
+        let sheetFormat = try contactSheet.map { try ImageFormat(of: FilePath(local: $0)) }
         let file = try generator.asset.file(interrupt)
         let times = try file.times(for: selection, options: generator.decoding, interrupt: interrupt)
         let (format, path) = try naming(for: destination, count: times.count)
@@ -138,14 +138,14 @@ public struct ThumbnailWriter: Sendable {
     private func naming(for destination: Destination, count: Int) throws -> (ImageFormat, @Sendable (Int) -> FilePath) {
         switch destination {
         case .file(let url):
-            let path = FilePath(url)
+            let path = try FilePath(local: url)
             guard count == 1 else {
                 throw MediaError(
                     .usage, "\(count) pictures cannot all go into \(path). Name a folder, or ask for one time.")
             }
             return (try format ?? ImageFormat(of: path), { _ in path })
         case .folder(let url):
-            let (folder, format, digits) = (FilePath(url), format ?? .jpeg, max(3, String(count).count))
+            let (folder, format, digits) = (try FilePath(local: url), format ?? .jpeg, max(3, String(count).count))
             // Plain text only, so that the names survive JSON and a second run replaces the first.
             let stem = FilePath(generator.asset.url).stem.text.unicodeScalars.prefix(48).map {
                 $0 == "\u{FFFD}" || $0 == "/" || $0.value < 32 ? "_" : String($0)

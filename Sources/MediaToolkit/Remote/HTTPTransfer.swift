@@ -23,7 +23,7 @@ final class HTTPTransfer: @unchecked Sendable {
             throw MediaError(.limitExceeded, "libcurl cannot start. Raise the limits on memory and open files.")
         }
         (self.address, self.connection, self.handle) = (address, connection, handle)
-        timeout = .seconds(min(max(options.timeout.seconds, 0.001), 1e6))
+        timeout = .seconds(min(max(options.timeout.inSeconds, 0.001), 1e6))
         for line in lines { headers = curl_slist_append(headers, line) ?? headers }
 
         mt_curl_set_text(handle, CURLOPT_URL, address.text)

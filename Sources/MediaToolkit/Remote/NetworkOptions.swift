@@ -7,7 +7,7 @@ public struct NetworkOptions: Sendable {
     /// A PEM file of the certificate authorities to trust, in place of the system's.
     public var certificateAuthorities: URL?
     /// How long a server may send nothing before the attempt fails. The default is 15 seconds.
-    public var timeout = MediaTime(value: 15, timescale: 1)
+    public var timeout = Duration.seconds(15)
     /// How often a request that makes no progress is repeated. The default is 3.
     public var maximumRetries = 3
     /// Query parameters that grant access to a file and do not choose it, in any letter case.

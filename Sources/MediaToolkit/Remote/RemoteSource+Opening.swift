@@ -5,7 +5,7 @@ extension RemoteSource {
     static func open(_ address: WebAddress, in session: RemoteSession, interrupt: Interrupt) throws -> RemoteSource {
         let key = session.downloadKey(for: address)
         // Processes that start together take turns, so that only the first fetches the opening bytes.
-        let turn = try? session.cache?.folder.lock(.making(key), patience: .seconds(2), interrupt: interrupt)
+        let turn = try? session.cache?.files.lock(.making(key), patience: .seconds(2), interrupt: interrupt)
         defer { turn?.release() }
         let known = session.cache?.keptVersion(of: key)
         var retries = session.retries(for: address)

@@ -50,7 +50,7 @@ final class RemoteSource: ByteSource {
     }
 
     private func block(_ number: Int64, interrupt: Interrupt) throws -> ArraySlice<UInt8> {
-        let patience = ContinuousClock.now + .seconds(min(max(file.session.options.timeout.seconds, 0), 1e6))
+        let patience = ContinuousClock.now + .seconds(min(max(file.session.options.timeout.inSeconds, 0), 1e6))
         while true {
             if let block = store.read(number, interrupt: interrupt) { return block }
             // Without ranges there is one stream to share, claimed under a number that no block has.

@@ -23,8 +23,8 @@ final class ScrubEngine: @unchecked Sendable {
     /// From a keyframe through the latest tick that is known to need it.
     private var group: ClosedRange<Int64>?
 
-    init(asset: MediaAsset, maximumSize: PixelSize?, cacheBytes: Int) {
-        (self.asset, self.maximumSize, cache) = (asset, maximumSize, PreviewCache(byteLimit: cacheBytes))
+    init(asset: MediaAsset, maximumSize: PixelSize?, maximumCacheBytes: Int) {
+        (self.asset, self.maximumSize, cache) = (asset, maximumSize, PreviewCache(byteLimit: maximumCacheBytes))
     }
 
     /// Gives a nearby picture if the exact one is not at hand, and then the exact one unless the time goes stale.

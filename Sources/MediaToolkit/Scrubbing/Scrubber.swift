@@ -37,12 +37,14 @@ public final class Scrubber: Sendable {
     /// - Parameters:
     ///   - asset: The video.
     ///   - maximumSize: A box in pixels that pictures are shrunk to fit; nil keeps their full size.
-    ///   - cacheBytes: The memory for recent pictures. Those farthest from the finger go first.
+    ///   - maximumCacheBytes: The memory for recent pictures. Those farthest from the finger go first.
     public init(
-        asset: MediaAsset, maximumSize: PixelSize? = PixelSize(width: 320, height: 320), cacheBytes: Int = 64 << 20
+        asset: MediaAsset, maximumSize: PixelSize? = PixelSize(width: 320, height: 320),
+        maximumCacheBytes: Int64 = 64 << 20
     ) {
         self.asset = asset
-        idleEngine = Monitor(ScrubEngine(asset: asset, maximumSize: maximumSize, cacheBytes: cacheBytes))
+        idleEngine = Monitor(
+            ScrubEngine(asset: asset, maximumSize: maximumSize, maximumCacheBytes: Int(clamping: maximumCacheBytes)))
     }
 
     /// The pictures for a stream of times. A time outside the video counts as its start or its end.
@@ -52,7 +54,7 @@ public final class Scrubber: Sendable {
     /// exact answer to the last time, or when the loop over them does.
     public func previews(
         for times: some AsyncSequence<MediaTime, Never> & Sendable
-    ) -> AsyncStream<Result<Preview, MediaError>> {
+    ) -> some AsyncSequence<Result<Preview, MediaError>, Never> & Sendable {
         let (previews, output) = AsyncStream.makeStream(
             of: Result<Preview, MediaError>.self, bufferingPolicy: .bufferingNewest(1))
         let (finger, interrupt) = (Monitor(Finger()), Interrupt())

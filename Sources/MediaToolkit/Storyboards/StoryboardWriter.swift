@@ -78,7 +78,7 @@ public struct StoryboardWriter: Sendable {
         return try await runBlocking { interrupt in
             let file = try asset.file(interrupt)
             let layout = try StoryboardLayout(of: file, settings: settings, interrupt: interrupt)
-            let builder = try StoryboardBuilder(layout: layout, folder: FilePath(folder), file: file)
+            let builder = try StoryboardBuilder(layout: layout, folder: FilePath(local: folder), file: file)
             let job = try FrameJob(
                 file: file, times: layout.times, options: layout.decodeOptions(threads: threadCount),
                 outputBytes: layout.tileSize.area * 4, interrupt: interrupt

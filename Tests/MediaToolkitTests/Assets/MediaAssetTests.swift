@@ -28,13 +28,16 @@ struct MediaAssetTests {
         #expect(abs(try await MediaAsset(url: clip.url()).load(.duration).seconds - clip.seconds) < 0.002)
     }
 
-    @Test func nothingIsReadUntilALoadAndFailureIsKept() async throws {
+    @Test func nothingIsReadUntilALoadAndAMissingFileIsTriedAgain() async throws {
         let late = MediaAsset(url: scratch["late.mp4"])
         let absent = MediaAsset(url: scratch["absent.mp4"])
         try FileManager.default.copyItem(at: Project.media("numbered.mp4"), to: scratch["late.mp4"])
         #expect(try await late.load(.container) == "mp4")
         let error = try #require(await #expect(throws: MediaError.self) { try await absent.load(.duration) })
         #expect(error.code == .notFound && absent.status(of: .duration) == .failed(error))
+        #expect(error.localizedDescription == error.message)
+        try FileManager.default.copyItem(at: Project.media("numbered.mp4"), to: scratch["absent.mp4"])
+        #expect(try await absent.load(.duration).seconds == 3)
     }
 
     /// A pipe can be read only once, and blocks until it is written: any second open or blocked pool thread would hang.
@@ -64,6 +67,55 @@ struct MediaAssetTests {
         }
         #expect(await task.value.map(\.error?.code) == [.cancelled, .cancelled])
         #expect(try await generator.numbers(at: [1]) == [30])
+    }
+
+    /// More callers than Dispatch has threads, each of which waits for workers of its own.
+    @Test func hundredsOfCallersAllFinish() async throws {
+        let generator = ImageGenerator(Project.media("numbered.mp4"))
+        let tasks = (0..<300).map { number in Task { try await generator.numbers(at: [Double(number % 3)]) } }
+        for (number, task) in tasks.enumerated() { #expect(try await task.value == [number % 3 * 30]) }
+    }
+
+    @Test func aTurnstileBoundsTheWorkButNotForEver() async throws {
+        let (turnstile, inside) = (Turnstile(patience: .seconds(600)), Monitor((now: 0, most: 0)))
+        let tasks = (0..<20).map { _ in
+            Task {
+                try await runBlocking { interrupt in
+                    try turnstile.pass(limit: 3, interrupt: interrupt) {
+                        inside.update { $0 = ($0.now + 1, max($0.most, $0.now + 1)) }
+                        try inside.wait(interrupt) { $0.most >= 3 ? () : nil }
+                        try interrupt.sleep(for: .milliseconds(5))
+                        inside.update { $0.now -= 1 }
+                    }
+                }
+            }
+        }
+        for task in tasks { try await task.value }
+        #expect(inside.update { $0.most } == 3)
+        let brief = Turnstile(patience: .milliseconds(1))
+        #expect(
+            try brief.pass(limit: 1, interrupt: Interrupt()) { try brief.pass(limit: 1, interrupt: Interrupt()) { 7 } }
+                == 7)
+    }
+
+    @Test func onlyFileURLsAreWrittenTo() async throws {
+        let (asset, target) = (
+            MediaAsset(url: Project.media("numbered.mp4")),
+            try #require(URL(string: "s3://bucket\(scratch["a.png"].path)"))
+        )
+        let jobs: [() async throws -> Void] = [
+            { try await ExportSession(asset: asset).export(to: target) },
+            { try await LoopExporter(asset: asset).export(to: target) },
+            { try await ImageGenerator(asset: asset).image(at: .zero).image.write(to: target) },
+            {
+                _ = try await ThumbnailWriter(generator: ImageGenerator(asset: asset)).write(
+                    .count(1), to: .folder(target))
+            },
+            { _ = try await StoryboardWriter(asset: asset).write(to: target) },
+            { _ = try await Batch(inputs: [Batch.Input(asset.url)], folder: target).run() },
+        ]
+        for job in jobs { #expect(await #expect(throws: MediaError.self) { try await job() }?.code == .usage) }
+        #expect(scratch.names().isEmpty)
     }
 
     @Test func anyPathSurvivesAURL() {

@@ -129,7 +129,7 @@ struct MediaCacheTests {
         #expect(try scratch.bash("cd cache/mediatool-entries && " + damage).exitCode == 0)
         let again = try await store("a")
         #expect(try !again.isHit && Stamp.numbers(in: again.url) == Array(0..<90))
-        #expect(try await cache.statistics().entries == 1)
+        #expect(try await cache.statistics().exports == 1)
     }
 
     @Test(arguments: [

@@ -29,6 +29,16 @@ struct PrefetchTests {
         #expect(try site.bytesSent() == 0)
     }
 
+    @Test func aCacheKeepsTheDownloadsOfWhatItExports() async throws {
+        let site = try Nginx()
+        try site.publish(file: Project.media("numbered.mp4"), as: "a.mp4")
+        var policy = fixture.cache.policy
+        policy.maximumEntries = 9
+        let other = MediaCache(folder: fixture.scratch["other"], policy: policy)
+        _ = try await other.export(fixture.asset(site.url("a.mp4")), id: "a")
+        #expect(try await other.statistics().downloads == 1 && fixture.scratch.names() == ["other"])
+    }
+
     @Test func isBoundedAndCancellable() async throws {
         let server = try FaultyServer { $0.answer(with: [1, 2, 3]).cut(to: 0, stalls: true) }
         let stories = try (0..<6).map { (asset: try fixture.asset(server.url("\($0).mp4")), id: String?.none) }

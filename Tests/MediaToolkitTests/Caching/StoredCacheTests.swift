@@ -15,8 +15,8 @@ struct StoredCacheTests {
     @Test(arguments: [true, false]) func everyKindOfEntryIsStillFound(keepsIndex: Bool) async throws {
         try FileManager.default.copyItem(at: fixture.appending(path: "cache"), to: scratch["cache"])
         if !keepsIndex { try FileManager.default.removeItem(at: scratch["cache/mediatool.sqlite"]) }
-        var cache = MediaCache(directory: scratch["cache"])
-        (cache.policy.maximumAge, cache.policy.minimumFreeBytes) = (.positiveInfinity, 0)
+        var cache = MediaCache(folder: scratch["cache"])
+        (cache.policy.maximumAge, cache.policy.minimumFreeBytes) = (.seconds(Int64.max), 0)
         let clip = fixture.appending(path: "clip.mp4")
 
         let export = try await cache.export(MediaAsset(url: scratch["absent.mp4"]), id: "story/1")
@@ -28,7 +28,7 @@ struct StoredCacheTests {
         let address = try #require(WebAddress("http://127.0.0.1:18999/clip.mp4?Signature=new"))
         let key = try RemoteSession(root: address, options: MediaAsset.Options()).downloadKey(for: address)
         let version = try #require(cache.keptVersion(of: key))
-        let file = try FileDescriptor(opening: cache.folder.file(of: key), flags: O_RDONLY)
+        let file = try FileDescriptor(opening: cache.files.file(of: key), flags: O_RDONLY)
         let block = BlockFile(file, version: version.identifier).read(0, count: Int(version.length))
         #expect(try block.map { Data($0) } == Data(contentsOf: clip))
     }

@@ -158,6 +158,24 @@ struct ExportTests {
         #expect(before.prefix(3) == ["0", "1724", "2748"] && after.prefix(3) == ["700", "1724", "2748"])
     }
 
+    @Test func aSessionThatNeverExportsEndsItsProgress() async throws {
+        let asset = MediaAsset(url: Project.media("numbered.mp4"))
+        let session = ExportSession(asset: asset)
+        let streams = [session.progress, ExportSession(asset: asset).progress]
+        session.cancel()
+        for stream in streams { #expect(await stream.reduce([]) { $0 + [$1] } == [0]) }
+        #expect(session.status == .cancelled)
+        await #expect(throws: MediaError.cancelled) { try await session.export(to: scratch["a.mp4"]) }
+    }
+
+    @Test func anyThreadCountServes() async throws {
+        let asset = MediaAsset(url: try Clip("709.mp4", frames: 3).url())
+        for count in [Int.min, 0, Int.max] {
+            try await ExportSession(asset: asset, preset: .highest, threadCount: count).export(to: scratch.exported)
+            #expect(try Stamp.numbers(in: scratch.exported) == [0, 1, 2])
+        }
+    }
+
     @Test func failureLeavesTheOldFile() async throws {
         let whole = try Data(contentsOf: Project.media("numbered.mp4"))
         let half = try scratch.write(whole.prefix(whole.count / 2), to: "half.mp4")

@@ -73,7 +73,7 @@ struct TimelineTests {
         #expect(try await ImageGenerator(scratch["a.mkv"]).numbers(at: [1]) == [30])
 
         var options = MediaAsset.Options()
-        options.videoTrack = 0
+        options.videoTrackID = 0
         #expect(
             try await ImageGenerator(asset: MediaAsset(url: scratch["a.mkv"], options: options)).image(at: .zero).image
                 .width == 320)

@@ -54,7 +54,7 @@ struct FaultyServerTests {
     }
 
     @Test mutating func givesUpOnAStalledServer() async throws {
-        (fixture.options.network.timeout, fixture.options.network.maximumRetries) = (MediaTime(seconds: 0.1), 1)
+        (fixture.options.network.timeout, fixture.options.network.maximumRetries) = (.milliseconds(100), 1)
         let server = try FaultyServer { [file] in $0.answer(with: file).cut(to: 0, stalls: true) }
         let error = try await fixture.failure(server.url())
         #expect(error.code == .network && error.message.contains("sent nothing for 0.1 s"))

@@ -31,7 +31,7 @@ struct RangeCacheTests {
         #expect(try await isSame(fixture.read(site.url("a.bin")), file))
         #expect(try site.requests().map(\.status) == [304])
         let statistics = try await fixture.cache.statistics()
-        #expect(statistics.bytes == file.count && statistics.entries == 0 && statistics.bytesSaved > file.count)
+        #expect(statistics.bytes == file.count && statistics.exports == 0 && statistics.bytesSaved > file.count)
     }
 
     @Test(arguments: 1...3) func concurrentRandomReadsFetchEachByteOnce(seed: Int) async throws {
@@ -132,7 +132,7 @@ struct RangeCacheTests {
         #expect(try await isSame(fixture.read(site.url("a.bin")), file))
         #expect(try await fixture.cache.entries().map(\.bytes) == [100_000])
 
-        fixture.options.cache = MediaCache(directory: try fixture.scratch.write([], to: "not-a-folder"))
+        fixture.options.cache = MediaCache(folder: try fixture.scratch.write([], to: "not-a-folder"))
         #expect(try await isSame(fixture.read(site.url("a.bin")), file))
     }
 

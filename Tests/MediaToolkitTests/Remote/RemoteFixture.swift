@@ -13,11 +13,11 @@ struct RemoteFixture {
         scratch = try Scratch()
         var policy = MediaCache.Policy()
         policy.minimumFreeBytes = 0
-        options.cache = MediaCache(directory: scratch["cache"], policy: policy)
-        options.network.timeout = MediaTime(seconds: 120)
+        options.cache = MediaCache(folder: scratch["cache"], policy: policy)
+        options.network.timeout = .seconds(120)
     }
 
-    var cache: MediaCache { options.cache ?? MediaCache(directory: scratch["cache"]) }
+    var cache: MediaCache { options.cache ?? MediaCache(folder: scratch["cache"]) }
 
     static func noise(_ count: Int, seed: Int = 1) -> [UInt8] {
         var generator = SeededGenerator(seed: seed)

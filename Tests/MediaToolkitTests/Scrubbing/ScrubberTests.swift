@@ -28,7 +28,7 @@ struct ScrubberTests {
 
     @Test func givesTheKeyframeAndThenTheExactFrame() throws {
         let asset = MediaAsset(url: try Clip("plain.mp4").url())
-        let engine = ScrubEngine(asset: asset, maximumSize: nil, cacheBytes: 64 << 20)
+        let engine = ScrubEngine(asset: asset, maximumSize: nil, maximumCacheBytes: 64 << 20)
         let given = try previews(engine, at: time(ofFrame: 50))
         #expect(given.map { Stamp.number(in: $0.image) } == [30, 50] && given.map(\.isExact) == [false, true])
         #expect(given.map(\.actualTime) == [MediaTime("1"), MediaTime("50/30")])
@@ -36,14 +36,14 @@ struct ScrubberTests {
 
     @Test func aStaleTimeCostsOnlyItsKeyframe() throws {
         let asset = MediaAsset(url: try Clip("plain.mp4").url())
-        let engine = ScrubEngine(asset: asset, maximumSize: nil, cacheBytes: 64 << 20)
+        let engine = ScrubEngine(asset: asset, maximumSize: nil, maximumCacheBytes: 64 << 20)
         #expect(try previews(engine, at: time(ofFrame: 85), steps: 0).map(\.isExact) == [false])
         #expect(try asset.file(.init()).statistics.counts.decodedFrames == 1)
     }
 
     @Test func draggingBackwardsDecodesEachFrameAboutOnce() throws {
         let asset = MediaAsset(url: try Clip("plain.mp4").url())
-        let engine = ScrubEngine(asset: asset, maximumSize: nil, cacheBytes: 40 * 2 * Self.pictureBytes)
+        let engine = ScrubEngine(asset: asset, maximumSize: nil, maximumCacheBytes: 40 * 2 * Self.pictureBytes)
         for number in (0..<120).reversed() {
             #expect(
                 try previews(engine, at: time(ofFrame: number)).last.flatMap { Stamp.number(in: $0.image) } == number)
@@ -54,7 +54,7 @@ struct ScrubberTests {
     @Test(arguments: ExactFrameTests.clips.filter { $0.rate == "30" }, [0, 12])
     func anyDragGivesTrueFramesWithinItsMemory(clip: Clip, room: Int) throws {
         let asset = MediaAsset(url: try clip.url())
-        let engine = ScrubEngine(asset: asset, maximumSize: nil, cacheBytes: room * Self.pictureBytes)
+        let engine = ScrubEngine(asset: asset, maximumSize: nil, maximumCacheBytes: room * Self.pictureBytes)
         var (random, number) = (SeededGenerator(seed: room), 60)
         for _ in 0..<25 {
             let move = Bool.random(using: &random) ? -4...4 : -70...70

@@ -22,11 +22,11 @@ struct ItemJob {
         let (source, options) = try openSource()
         var folder = try ItemFolder(
             id: order.id, in: FilePath(percentEncoded: setup.folder), recipe: recipe,
-            content: content(of: source, track: options.videoTrack), source: source.identity)
+            content: content(of: source, track: options.videoTrackID), source: source.identity)
         let stale = folder.staleOutputs
         if !stale.isEmpty {
             let file = try MediaFile(
-                source: source, limits: options.limits, track: options.videoTrack, interrupt: interrupt)
+                source: source, limits: options.limits, track: options.videoTrackID, interrupt: interrupt)
             let (size, duration) = (try file.shownSize(interrupt), try file.duration(interrupt))
             // A photo has nothing to scrub through or to play.
             let wanted = stale.filter { !file.format.isStill || $0 == .poster || $0 == .placeholder }

@@ -4,8 +4,8 @@ import SystemSupport
 /// `MediaAsset.Options` on their way to a worker. They go over its socket, so no header shows on a command line.
 struct SentAssetOptions: Codable, Sendable {
     private struct Cache: Codable {
-        let directory: String
-        let maximumAge: MediaTime
+        let folder: String
+        let maximumAge: Duration
         let maximumEntries: Int
         let maximumBytes, minimumFreeBytes: Int64
     }
@@ -14,19 +14,21 @@ struct SentAssetOptions: Codable, Sendable {
     private let videoTrack: Int?
     private let headers: [String: String]
     private let certificateAuthorities: String?
-    private let timeout: MediaTime
+    private let timeout: Duration
     private let maximumRetries: Int
     private let signatureParameters: Set<String>
     private let cache: Cache?
 
     init(_ options: MediaAsset.Options) {
         let network = options.network
-        (limits, videoTrack, headers, timeout) = (options.limits, options.videoTrack, network.headers, network.timeout)
+        (limits, videoTrack, headers, timeout) = (
+            options.limits, options.videoTrackID, network.headers, network.timeout
+        )
         (maximumRetries, signatureParameters) = (network.maximumRetries, network.signatureParameters)
         certificateAuthorities = network.certificateAuthorities.map { FilePath($0).percentEncoded }
         cache = options.cache.map {
             Cache(
-                directory: FilePath($0.directory).percentEncoded, maximumAge: $0.policy.maximumAge,
+                folder: FilePath($0.folder).percentEncoded, maximumAge: $0.policy.maximumAge,
                 maximumEntries: $0.policy.maximumEntries, maximumBytes: $0.policy.maximumBytes,
                 minimumFreeBytes: $0.policy.minimumFreeBytes)
         }
@@ -37,12 +39,12 @@ struct SentAssetOptions: Codable, Sendable {
         (network.headers, network.timeout) = (headers, timeout)
         (network.maximumRetries, network.signatureParameters) = (maximumRetries, signatureParameters)
         network.certificateAuthorities = certificateAuthorities.map { FilePath(percentEncoded: $0).url }
-        (options.limits, options.videoTrack, options.network) = (limits, videoTrack, network)
+        (options.limits, options.videoTrackID, options.network) = (limits, videoTrack, network)
         options.cache = cache.map { cache in
             var policy = MediaCache.Policy()
             (policy.maximumAge, policy.maximumEntries) = (cache.maximumAge, cache.maximumEntries)
             (policy.maximumBytes, policy.minimumFreeBytes) = (cache.maximumBytes, cache.minimumFreeBytes)
-            return MediaCache(directory: FilePath(percentEncoded: cache.directory).url, policy: policy)
+            return MediaCache(folder: FilePath(percentEncoded: cache.folder).url, policy: policy)
         }
         return options
     }

@@ -19,7 +19,7 @@ final class WorkerHandle {
     }
 
     /// Throws only what ends the whole batch: cancellation, or a worker that cannot be started.
-    func perform(_ order: WorkOrder, timeout: MediaTime?, progress: (Double) -> Void) throws -> WorkResult {
+    func perform(_ order: WorkOrder, timeout: Duration?, progress: (Double) -> Void) throws -> WorkResult {
         // One that died between items is not this item's fault.
         if (try? running?.channel.send(order)) == nil {
             stop()
@@ -33,7 +33,9 @@ final class WorkerHandle {
         } catch Channel.Failure.timedOut {
             stop()
             let problem =
-                timeout.map { "took longer than \($0). Check the file, or raise --item-timeout." }
+                timeout.map {
+                    "took longer than \($0.inSeconds.decimalText(places: 3)) s. Check the file, or raise --item-timeout."
+                }
                 ?? "made no progress for ten minutes. Check the file, or set a longer --item-timeout."
             failure = MediaError(.limitExceeded, "\(name) \(problem)")
         } catch Channel.Failure.closed {
@@ -62,10 +64,10 @@ final class WorkerHandle {
         return process?.finish(grace: .milliseconds(300)) ?? .unknown
     }
 
-    private func awaitResult(timeout: MediaTime?, progress: (Double) -> Void) throws -> WorkResult {
+    private func awaitResult(timeout: Duration?, progress: (Double) -> Void) throws -> WorkResult {
         var grant: ResourceBudget.Grant?
         defer { budget.release(grant) }
-        var deadline = ContinuousClock.now + (timeout.map { .seconds(min($0.seconds, 1e9)) } ?? Self.patience)
+        var deadline = ContinuousClock.now + (timeout.map { Duration(clampingSeconds: $0.inSeconds) } ?? Self.patience)
         while let channel = running?.channel {
             switch try channel.receive(interrupt, until: deadline) as WorkerMessage {
             case .finished(let result): return result

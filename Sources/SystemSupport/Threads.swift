@@ -1,0 +1,56 @@
+import Dispatch
+import Glibc
+import MediaPrimitives
+
+private final class ThreadWork {
+    let run: @Sendable () -> Void
+
+    init(_ run: @escaping @Sendable () -> Void) { self.run = run }
+}
+
+/// Runs `work` on a thread of its own. Dispatch's pool has a ceiling, at which callers that wait for their own
+/// workers would deadlock, so it serves only when the system has no thread to give.
+package func startThread(_ work: @escaping @Sendable () -> Void) {
+    // A new thread inherits the mask, and the program's signals are not ours to receive.
+    var (blocked, before) = (sigset_t(), sigset_t())
+    sigfillset(&blocked)
+    for fault in [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT] { sigdelset(&blocked, fault) }
+    pthread_sigmask(SIG_BLOCK, &blocked, &before)
+    defer { pthread_sigmask(SIG_SETMASK, &before, nil) }
+
+    var thread = pthread_t()
+    let box = Unmanaged.passRetained(ThreadWork(work))
+    let failure = pthread_create(
+        &thread, nil,
+        { box in
+            if let box { Unmanaged<ThreadWork>.fromOpaque(box).takeRetainedValue().run() }
+            return nil
+        }, box.toOpaque())
+    guard failure != 0 else {
+        _ = pthread_detach(thread)
+        return
+    }
+    box.release()
+    DispatchQueue(label: "mediatool.blocking").async(execute: work)
+}
+
+/// Awaits blocking work off the cooperative pool. Cancelling the task raises the interrupt.
+package func runBlocking<Value: Sendable>(
+    _ work: @escaping @Sendable (Interrupt) throws -> Value
+) async throws(MediaError) -> Value {
+    let interrupt = Interrupt()
+    let outcome: Result<Value, any Error> = await withTaskCancellationHandler {
+        await withCheckedContinuation { continuation in
+            startThread {
+                continuation.resume(
+                    returning: Result {
+                        try interrupt.check()
+                        return try work(interrupt)
+                    })
+            }
+        }
+    } onCancel: {
+        interrupt.raise()
+    }
+    return try outcome.mapError(MediaError.init).get()
+}
