@@ -8,8 +8,8 @@ struct BatchCommandTests {
     /// `stuck.mp4` is a pipe that stays open and silent. As the smallest input, it is the last to be started.
     private static let stuckBatch = #"""
         set -e
-        # Swift's crash handler would let a worker live on after a signal that no real fault lies behind.
-        export SWIFT_BACKTRACE=enable=no
+        # Swift's and the sanitizer's crash handlers would change how a signalled worker ends.
+        export SWIFT_BACKTRACE=enable=no ASAN_OPTIONS=handle_segv=0
         mkfifo stuck.mp4; exec 9<>stuck.mp4
         await() { for _ in {1..1200}; do "$@" && return; sleep 0.05; done; echo "gave up: $*" >&2; exit 9; }
         find_worker() {

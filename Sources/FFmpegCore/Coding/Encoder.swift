@@ -21,6 +21,8 @@ package final class Encoder {
     }
 
     deinit {
+        // Older FFmpeg frees the other tables, and forgets this one.
+        av_freep(&context.pointee.chroma_intra_matrix)
         var owned: UnsafeMutablePointer<AVCodecContext>? = context
         avcodec_free_context(&owned)
     }
