@@ -14,7 +14,9 @@ extension Frame {
     }
 
     /// The pixels of an RGBA frame.
-    func rasterImage(turned orientation: Orientation) -> RasterImage {
+    func rasterImage(turned orientation: Orientation) throws -> RasterImage {
+        // Swift ends the process when it cannot allocate, so C asks first for anything large.
+        if size.area > 1 << 22 { av_free(try allocated(av_malloc(size.area * 4))) }
         let (plane, shown) = (planes(of: UInt32.self)[0], orientation.applied(to: size))
         return RasterImage(size: shown) { bytes in
             bytes.withMemoryRebound(to: UInt32.self) { pixels in
@@ -171,6 +173,6 @@ extension RasterImage {
         whole.premultiplyAlpha()
         let scaled = try Scaler().scale(whole, tags: .jpeg, to: target, format: .rgba, isFullRange: true)
         scaled.unpremultiplyAlpha()
-        return scaled.rasterImage(turned: .upright)
+        return try scaled.rasterImage(turned: .upright)
     }
 }
