@@ -41,7 +41,7 @@ def fault_in(found: list[bytes], frames: Sequence[int]) -> str | None:
 
 
 def stills(folder: Path) -> list[bytes]:
-    return [picture for path in sorted(folder.glob("*.jpg")) for picture in pictures(path)]
+    return [picture for path in sorted(folder.iterdir()) for picture in pictures(path)]
 
 
 def shows(frames: Sequence[int]) -> Check:

@@ -71,6 +71,11 @@ def thumbs(video: Path, frames: Sequence[int], shrink: str = SHRINK) -> Workload
     return Workload(video, f'thumbs "$VIDEO" --at {times} --max-size 320x180', peers, checks.shows(frames))
 
 
+def full_size(clips: Clips, kind: str, options: str) -> Workload:
+    return Workload(clips.video("h264"), f'thumbs "$VIDEO" --frames 0-59 --format {kind}',
+                    {"ffmpeg": f'{FFMPEG} -i "$VIDEO" -frames:v 60 {options} %04d.{kind}'}, checks.shows(range(60)))
+
+
 def storyboard(clips: Clips) -> Workload:
     peer = f'{FFMPEG} -i "$VIDEO" -vf framestep={RATE},{SHRINK},tile=8x8 -frames:v 1 -q:v 3 out.jpg'
     return Workload(clips.video("h264-8s"), 'storyboard "$VIDEO" --every 1 --max-size 320x180 --grid 8x8 -o .',
@@ -132,6 +137,8 @@ WORKLOADS: dict[str, Callable[[Clips], Workload]] = {
     "transcode": transcode,
     "trim": trim,
     "batch": batch,
+    "full-size-jpeg": lambda clips: full_size(clips, "jpg", f"-vf scale={TO_JPEG} -q:v 3"),
+    "full-size-png": lambda clips: full_size(clips, "png", "-pred up -compression_level 2"),
     "hevc": lambda clips: thumbs(clips.video("hevc"), scattered()),
     "vp9": lambda clips: thumbs(clips.video("vp9", extension="mkv"), scattered()),
     "av1": lambda clips: thumbs(clips.video("av1"), scattered()),

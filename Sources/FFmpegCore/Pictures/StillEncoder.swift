@@ -15,7 +15,7 @@ package enum StillEncoder {
             return try jpeg(convert(image.flattened(), to: .yuv420), quality: quality)
         case .png:
             let frame = try convert(image, to: image.isOpaque ? PixelFormat(AV_PIX_FMT_RGB24) : .rgba)
-            return try encode(frame, with: "png", options: ["pred": "up", "compression_level": "3"])
+            return try encode(frame, with: "png", options: ["pred": "up", "compression_level": "2"])
         case .webp:
             // Given RGB, libwebp converts with the matrix that WebP readers assume.
             let options = ["quality": "\(min(max(quality, 1), 100))", "compression_level": "3"]

@@ -18,13 +18,32 @@ package final class FrameJob<Output: Sendable>: Sendable {
     /// Runs on a worker, given a frame and the places of the requests that it answers.
     package typealias Transform = @Sendable (ShownFrame, _ requests: [Int]) throws -> Output
 
+    /// A place in the order of deliveries, which is filled under the state's lock.
+    private final class Slot: @unchecked Sendable {
+        var delivery: Delivery?
+
+        init(_ delivery: Delivery? = nil) { self.delivery = delivery }
+    }
+
+    /// A frame that waits for its transform.
+    private struct Found: Sendable {
+        let frame: Result<DecodedFrame, MediaError>
+        let requests: [Int]
+        let slot = Slot()
+    }
+
     private struct State {
         var unstarted: ArraySlice<Int>
-        var ready: [ArraySlice<Delivery>]
+        var ready: [ArraySlice<Slot>]
         var isFinished: [Bool]
+        var unfinishedCount: Int
         var head = 0
         var bufferedBytes = 0
         var workers: Int
+        /// Workers with no unit left. They transform frames for the others, since a PNG costs far more than a decode.
+        var helpers = 0
+        /// At most one for each helper, so that it has its next frame waiting.
+        var handedOver: [Found] = []
         /// An error that would only repeat for every later time.
         var fatalError: MediaError?
     }
@@ -72,13 +91,14 @@ package final class FrameJob<Output: Sendable>: Sendable {
             // Ending on the short units keeps every core busy to the last.
             order[max(0, order.count - 8 * threads)...].sort { plan.units[$0].cost > plan.units[$1].cost }
         }
-        let refused = requests.refused.map { Delivery(requests: [$0.place], outcome: .failure($0.error)) }
-        let workers = min(threads, order.count)
+        let refused = requests.refused.map { Slot(Delivery(requests: [$0.place], outcome: .failure($0.error))) }
+        let workers = min(threads, targets.count)
         concurrencyLimit = max(workers, 2 * usableCoreCount)
         state = Monitor(
             State(
                 unstarted: order[...], ready: [refused[...]] + order.map { _ in [] },
-                isFinished: [true] + order.map { _ in false }, bufferedBytes: outputBytes * refused.count,
+                isFinished: [true] + order.map { _ in false }, unfinishedCount: order.count,
+                bufferedBytes: outputBytes * refused.count,
                 workers: workers))
         for _ in 0..<workers { startThread { self.work() } }
     }
@@ -87,8 +107,9 @@ package final class FrameJob<Output: Sendable>: Sendable {
     package func next(_ waiting: Interrupt) throws(MediaError) -> Delivery? {
         try state.wait(waiting) { state -> Delivery?? in
             while state.head < state.ready.count {
-                if let delivery = state.ready[state.head].popFirst() {
-                    state.ready[state.head] = Array(state.ready[state.head])[...]
+                if let slot = state.ready[state.head].first {
+                    guard let delivery = slot.delivery else { return nil }
+                    state.ready[state.head] = Array(state.ready[state.head].dropFirst())[...]
                     state.bufferedBytes -= outputBytes
                     return delivery
                 }
@@ -115,34 +136,50 @@ package final class FrameJob<Output: Sendable>: Sendable {
         let renderer = file.makeRenderer(for: timeline)
         var reader: FrameReader?
         while let unit = state.update({ $0.unstarted.popFirst() }) {
-            var rest = plan.units[unit].targets
-            while !rest.isEmpty, !interrupt.isRaised {
-                let delivery = try? decoding.pass(limit: concurrencyLimit, interrupt: interrupt) {
-                    answer(&rest, threads: plan.units[unit].threads, reader: &reader, renderer: renderer)
-                }
-                guard let delivery else { break }
-                _ = try? state.wait(interrupt) { state -> Void? in
-                    let isAwaited = state.head >= unit && state.ready[unit + 1].isEmpty
-                    guard isAwaited || state.bufferedBytes + outputBytes <= Self.byteBudget else { return nil }
-                    state.ready[unit + 1].append(delivery)
-                    state.bufferedBytes += outputBytes
-                    return ()
-                }
-            }
-            state.update { $0.isFinished[unit + 1] = true }
+            // Only the interrupt throws here; other failures are delivered.
+            try? decode(unit, reader: &reader, renderer: renderer)
+            state.update { ($0.isFinished[unit + 1], $0.unfinishedCount) = (true, $0.unfinishedCount - 1) }
         }
         if !interrupt.isRaised { reader.take()?.close() }
+        try? help(renderer: renderer)
         state.update { $0.workers -= 1 }
     }
 
-    /// Answers the first of `rest`, and those after it that turn out to be the same frame.
-    private func answer(
-        _ rest: inout ArraySlice<Int64>, threads: Int, reader idle: inout FrameReader?, renderer: PictureRenderer
-    ) -> Delivery {
+    private func decode(_ unit: Int, reader: inout FrameReader?, renderer: PictureRenderer) throws {
+        var rest = plan.units[unit].targets
+        while !rest.isEmpty {
+            let found = try decoding.pass(limit: concurrencyLimit, interrupt: interrupt) {
+                find(&rest, threads: plan.units[unit].threads, reader: &reader)
+            }
+            let isHandedOver = try state.wait(interrupt) { state -> Bool? in
+                let isAwaited = state.head >= unit && state.ready[unit + 1].isEmpty
+                guard isAwaited || state.bufferedBytes + outputBytes <= Self.byteBudget else { return nil }
+                state.ready[unit + 1].append(found.slot)
+                state.bufferedBytes += outputBytes
+                guard state.helpers > state.handedOver.count else { return false }
+                state.handedOver.append(found)
+                return true
+            }
+            if !isHandedOver { try fill(found, renderer: renderer) }
+        }
+    }
+
+    private func help(renderer: PictureRenderer) throws {
+        func nextFrame(_ state: inout State) -> Found?? {
+            guard state.handedOver.isEmpty else { return .some(state.handedOver.removeFirst()) }
+            return state.unfinishedCount == 0 ? .some(nil) : nil
+        }
+        state.update { $0.helpers += 1 }
+        while let found = try state.wait(interrupt, for: nextFrame) {
+            try fill(found, renderer: renderer)
+        }
+    }
+
+    /// The frame for the first of `rest`, and for those after it that turn out to be the same.
+    private func find(_ rest: inout ArraySlice<Int64>, threads: Int, reader idle: inout FrameReader?) -> Found {
         let target = rest.removeFirst()
         var places = requests.places(of: target)
-        do {
-            if let error = state.update({ $0.fatalError }) { throw error }
+        let frame = attempt {
             let reader = try idle.take() ?? FrameReader(file: file, interrupt: interrupt)
             (reader.threads, reader.skipsFrames) = (threads, skipsFrames)
             let decoded = try reader.frame(at: target, upcoming: rest)
@@ -155,12 +192,28 @@ package final class FrameJob<Output: Sendable>: Sendable {
                     places += requests.places(of: rest.removeFirst())
                 }
             }
-            let output = try transform(ShownFrame(decoded, timeline: timeline, renderer: renderer), places)
-            return Delivery(requests: places, outcome: .success(output))
+            return decoded
+        }
+        return Found(frame: frame, requests: places)
+    }
+
+    private func fill(_ found: Found, renderer: PictureRenderer) throws {
+        let outcome = try decoding.pass(limit: concurrencyLimit, interrupt: interrupt) {
+            found.frame.flatMap { frame in
+                attempt { try transform(ShownFrame(frame, timeline: timeline, renderer: renderer), found.requests) }
+            }
+        }
+        state.update { _ in found.slot.delivery = Delivery(requests: found.requests, outcome: outcome) }
+    }
+
+    private func attempt<Value>(_ step: () throws -> Value) -> Result<Value, MediaError> {
+        if let error = state.update({ $0.fatalError }) { return .failure(error) }
+        do {
+            return .success(try step())
         } catch {
             let error = MediaError(error)
             if error.code != .damagedInput, error.code != .timeOutOfRange { state.update { $0.fatalError = error } }
-            return Delivery(requests: places, outcome: .failure(error))
+            return .failure(error)
         }
     }
 }
