@@ -18,6 +18,7 @@ FFMPEG = "ffmpeg -v error -nostdin"
 IN_PARALLEL = f"xargs -L1 -P{len(os.sched_getaffinity(0))} sh -c"
 X264 = "-c:v libx264 -preset veryfast -crf 23 -movflags +faststart"
 TO_JPEG = "out_color_matrix=bt601:out_range=pc,format=yuvj420p"
+EXACT_RGB = "-sws_flags bicubic+accurate_rnd+full_chroma_int"
 SHRINK = f"scale=320:180:{TO_JPEG}"
 # Scaled first, which is by far ffmpeg's quickest way to tone-map.
 SHRINK_HDR = ("scale=320:180,zscale=t=linear:npl=203:agamma=false,format=gbrpf32le,zscale=p=bt709,"
@@ -138,7 +139,7 @@ WORKLOADS: dict[str, Callable[[Clips], Workload]] = {
     "trim": trim,
     "batch": batch,
     "full-size-jpeg": lambda clips: full_size(clips, "jpg", f"-vf scale={TO_JPEG} -q:v 3"),
-    "full-size-png": lambda clips: full_size(clips, "png", "-pred up -compression_level 2"),
+    "full-size-png": lambda clips: full_size(clips, "png", f"{EXACT_RGB} -pred up -compression_level 2"),
     "hevc": lambda clips: thumbs(clips.video("hevc"), scattered()),
     "vp9": lambda clips: thumbs(clips.video("vp9", extension="mkv"), scattered()),
     "av1": lambda clips: thumbs(clips.video("av1"), scattered()),

@@ -42,13 +42,19 @@ package final class PictureRenderer {
         return try sRGB(source).rasterImage(turned: source.orientation)
     }
 
-    /// The frame as an image file. JPEG is made without passing through RGB where the colours allow.
+    /// The frame as an image file. Where the colours allow, JPEG and PNG are made without passing through RGBA.
     package func encoded(_ frame: Frame, size: PixelSize, as format: ImageFormat, quality: Int) throws -> [UInt8] {
-        guard format == .jpeg else {
-            return try StillEncoder.encode(image(of: frame, size: size), as: format, quality: quality)
-        }
         try StillEncoder.check(size, fits: format)
-        return try StillEncoder.jpeg(picture(of: frame, size: size, format: .yuv420, tags: .jpeg), quality: quality)
+        if format == .jpeg {
+            return try StillEncoder.jpeg(picture(of: frame, size: size, format: .yuv420, tags: .jpeg), quality: quality)
+        }
+        let source = try prepare(frame, for: size)
+        if format == .png, !frame.format.hasAlpha, !source.needsToneMapper, source.orientation == .upright {
+            return try StillEncoder.png(
+                scaler.scale(source.frame, tags: source.tags, to: size, format: .rgb, isFullRange: true))
+        }
+        return try StillEncoder.encode(
+            sRGB(source).rasterImage(turned: source.orientation), as: format, quality: quality)
     }
 
     /// The frame as 4:2:0 planes in the given colours, over black where it is see-through.

@@ -10,6 +10,7 @@ package struct PixelFormat: Hashable, Sendable {
     package static let yuv420 = PixelFormat(AV_PIX_FMT_YUV420P)
     package static let yuv420TenBit = PixelFormat(AV_PIX_FMT_YUV420P10LE)
     static let jpeg420 = PixelFormat(AV_PIX_FMT_YUVJ420P)
+    static let rgb = PixelFormat(AV_PIX_FMT_RGB24)
     static let rgba = PixelFormat(AV_PIX_FMT_RGBA)
 
     var value: AVPixelFormat { AVPixelFormat(rawValue) }

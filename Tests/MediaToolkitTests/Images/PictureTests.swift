@@ -54,6 +54,17 @@ struct PictureTests {
         }
     }
 
+    @Test(arguments: colorClips) func aPNGHoldsTheVeryPixelsOfTheImage(clip: Clip) async throws {
+        var generator = ImageGenerator(try clip.url())
+        for box in [nil, PixelSize(width: 101, height: 101)] {
+            generator.maximumSize = box
+            _ = try await ThumbnailWriter(generator: generator).write(.frames([0]), to: .file(scratch["a.png"]))
+            let stored = try ffmpeg(["-i", scratch["a.png"].path] + "-pix_fmt rgba -f rawvideo -".words)
+            let isSame = try await stored.elementsEqual(generator.image(at: .zero).image.rgba)
+            #expect(isSame)
+        }
+    }
+
     /// Display P3's (200, 60, 60) is sRGB's (217, 42, 52), by the matrices of CSS Color 4. The other is one monitor's.
     @Test(arguments: [
         ([0.5151, 0.2412, -0.0011, 0.2920, 0.6922, 0.0419, 0.1571, 0.0666, 0.7841], [217, 42, 52]),
