@@ -91,4 +91,13 @@ struct ProcessTests {
             """#)
         #expect(result.text == "thumbs\n--max-size\nhighest hevc\n")
     }
+
+    /// With fresh memory filled with junk, whatever an encoder leaves unset shows every time.
+    @Test(arguments: 1...3, ["hevc", "highest"]) func aClipOfAFewFramesExports(frames: Int, preset: String) throws {
+        let clip = try Clip("few.mp4", frames: frames).url().path
+        let result = try scratch.bash(#"MALLOC_PERTURB_=85 "$tool" export '\#(clip)' --preset \#(preset) -o a.mp4"#)
+        #expect(result.exitCode == 0, "\(result.errors)")
+        #expect(try Stamp.numbers(in: scratch["a.mp4"]) == Array(0..<frames))
+        #expect(try ffprobe("stream=start_time", of: scratch["a.mp4"]) == ["0.000000"])
+    }
 }

@@ -18,7 +18,7 @@ final class VideoEncoding: TrackSource {
     private let pictures: Prefetcher<TimedPicture>
     private var ready: ArraySlice<Packet> = []
     private var durations: [Int64: Int64] = [:]
-    private var isFlushed = false
+    private var (pictureCount, isFlushed) = (0, false)
 
     init(settings: VideoEncoderSettings, pictures: Prefetcher<TimedPicture>) throws {
         self.pictures = pictures
@@ -33,10 +33,13 @@ final class VideoEncoding: TrackSource {
                 break
             }
             durations[next.tick] = next.duration
+            pictureCount += 1
             (closingTick, hasMetDamage) = (next.tick + next.duration, hasMetDamage || next.isDamaged)
             ready = try encoder.encode(picture: next.picture, at: next.tick)[...]
         }
         guard let packet = ready.popFirst() else { return nil }
+        // x265 leaves decode times uninitialised until it has had three frames. Two cannot be reordered.
+        if isFlushed, pictureCount <= 2 { packet.dts = packet.pts }
         packet.duration = packet.pts.flatMap { durations.removeValue(forKey: $0) } ?? 1
         return packet
     }
