@@ -10,7 +10,8 @@ let pageSources = [
 let package = Package(
     name: "mediatool",
     products: [
-        .library(name: "MediaToolkit", targets: ["MediaToolkit"]),
+        // Both are named because the API checker looks only at a product's own targets.
+        .library(name: "MediaToolkit", targets: ["MediaToolkit", "MediaPrimitives"]),
         .executable(name: "mediatool", targets: ["mediatool"]),
     ],
     targets: [
