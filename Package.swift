@@ -10,8 +10,7 @@ let pageSources = [
 let package = Package(
     name: "mediatool",
     products: [
-        // Both are named because the API checker looks only at a product's own targets.
-        .library(name: "MediaToolkit", targets: ["MediaToolkit", "MediaPrimitives"]),
+        .library(name: "MediaToolkit", targets: ["MediaToolkit"]),
         .executable(name: "mediatool", targets: ["mediatool"]),
     ],
     targets: [
