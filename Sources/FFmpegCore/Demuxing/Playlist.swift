@@ -5,20 +5,13 @@ import SystemSupport
 ///
 /// A live playlist is closed where it stands, so that no job waits for segments that may never come.
 final class Playlist: ByteSource {
-    private static let byteLimit = 32 << 20
     private let origin: any ByteSource
     private let text: [UInt8]
     let hasDiscontinuities: Bool
 
     /// Nil if the source is no playlist.
     init?(reading source: any ByteSource, interrupt: Interrupt) throws {
-        let head = try source.bytes(at: 0, count: 10, interrupt: interrupt)
-        guard head.startsLikePlaylist else { return nil }
-        guard source.length <= Self.byteLimit else {
-            throw MediaError(.limitExceeded, "The playlist \(source.name) is over 32 MiB. Split it.")
-        }
-        var lines = String(textFile: try source.bytes(at: 0, count: Self.byteLimit, interrupt: interrupt))
-            .split(whereSeparator: \.isNewline).map(\.trimmed)
+        guard var lines = try source.playlistLines(interrupt) else { return nil }
         if lines.contains(where: { $0.hasPrefix("#EXT-X-KEY:") && !$0.contains("METHOD=NONE") }) {
             throw MediaError(protected: source.name)
         }
@@ -74,6 +67,19 @@ final class Playlist: ByteSource {
 extension MediaError {
     package init(protected name: String) {
         self.init(.protectedContent, "The content of \(name) is encrypted. Use a copy without protection.")
+    }
+}
+
+extension ByteSource {
+    /// The trimmed lines of an HLS playlist; nil if the source is none.
+    package func playlistLines(_ interrupt: Interrupt) throws -> [Substring]? {
+        let byteLimit = 32 << 20
+        guard try bytes(at: 0, count: 10, interrupt: interrupt).startsLikePlaylist else { return nil }
+        guard length <= byteLimit else {
+            throw MediaError(.limitExceeded, "The playlist \(name) is over 32 MiB. Split it.")
+        }
+        return String(textFile: try bytes(at: 0, count: byteLimit, interrupt: interrupt))
+            .split(whereSeparator: \.isNewline).map(\.trimmed)
     }
 }
 

@@ -1,4 +1,5 @@
 internal import CFFmpeg
+import SystemSupport
 
 /// A running SHA-256. Copies are independent of each other.
 package struct SHA256: Sendable {
@@ -15,6 +16,19 @@ package struct SHA256: Sendable {
     }
 
     package mutating func update(_ bytes: [UInt8]) { bytes.withUnsafeBytes { update($0) } }
+
+    /// Takes in all of a source, calling `didRead` after each piece. Blocks.
+    package mutating func update(reading source: any ByteSource, interrupt: Interrupt, didRead: () -> Void = {}) throws
+    {
+        let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: 1 << 18, alignment: 16)
+        defer { buffer.deallocate() }
+        var offset: Int64 = 0
+        while case let count = try source.read(into: buffer, at: offset, interrupt: interrupt), count > 0 {
+            update(UnsafeRawBufferPointer(rebasing: buffer[..<count]))
+            offset += Int64(count)
+            didRead()
+        }
+    }
 
     /// The digest of everything so far, in 64 lower-case digits.
     package var hexDigest: String {

@@ -13,9 +13,7 @@ extension MediaAsset {
         }
         if let version = file.source.version { return ["url", url.absoluteString, version] }
         var hash = SHA256()
-        for offset in stride(from: 0, to: file.source.length, by: 1 << 20) {
-            hash.update(try file.source.bytes(at: offset, count: 1 << 20, interrupt: interrupt))
-        }
+        try hash.update(reading: file.source, interrupt: interrupt)
         return ["content", hash.hexDigest]
     }
 

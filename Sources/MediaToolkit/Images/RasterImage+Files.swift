@@ -15,9 +15,15 @@ extension RasterImage {
     public func write(to url: URL, as format: ImageFormat? = nil, quality: Int = ImageFormat.defaultQuality)
         throws(MediaError)
     {
+        try write(to: url, as: format, quality: quality, sparing: nil)
+    }
+
+    func write(to url: URL, as format: ImageFormat?, quality: Int, sparing input: FileStatus.Identity?)
+        throws(MediaError)
+    {
         let path = try FilePath(local: url)
         let format = if let format { format } else { try ImageFormat(of: path) }
-        try OutputFile.write(Array(try encoded(as: format, quality: quality)), to: path)
+        try OutputFile.write(Array(try encoded(as: format, quality: quality)), to: path, sparing: input)
     }
 }
 

@@ -27,8 +27,6 @@ public struct Placeholder: Sendable {
     /// Writes the blurred picture, whole or not at all, and never over its own source.
     /// By default the URL's extension gives the format.
     public func write(to url: URL, as format: ImageFormat? = nil, quality: Int = defaultQuality) throws(MediaError) {
-        let path = try FilePath(local: url)
-        let format = if let format { format } else { try ImageFormat(of: path) }
-        try OutputFile.write(Array(try image.encoded(as: format, quality: quality)), to: path, sparing: sourceFile)
+        try image.write(to: url, as: format, quality: quality, sparing: sourceFile)
     }
 }

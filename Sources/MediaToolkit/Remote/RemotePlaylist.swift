@@ -7,7 +7,6 @@ import SystemSupport
 /// So no signature reaches FFmpeg's log, references resolve against the playlist's place after redirects, and
 /// whatever a playlist names, only `http` and `https` URLs are ever opened.
 final class RemotePlaylist: ByteSource {
-    private static let byteLimit = 32 << 20
     let name: String
     let references: PlaylistReferences
     private let text: [UInt8]
@@ -18,16 +17,10 @@ final class RemotePlaylist: ByteSource {
 
     /// The source's text with stand-ins; nil if it is no playlist.
     static func text(of source: RemoteSource, references: PlaylistReferences, interrupt: Interrupt) throws -> [UInt8]? {
-        let head = try source.bytes(at: 0, count: 10, interrupt: interrupt)
-        guard head.startsLikePlaylist else { return nil }
-        guard source.length <= byteLimit else {
-            throw MediaError(.limitExceeded, "The playlist \(source.name) is over 32 MiB. Split it.")
-        }
+        guard let lines = try source.playlistLines(interrupt) else { return nil }
         let base = source.file.location
         let standIn = { (written: Substring) in references.standIn(for: WebAddress(String(written), relativeTo: base)) }
-        let lines = String(textFile: try source.bytes(at: 0, count: byteLimit, interrupt: interrupt))
-            .split(whereSeparator: \.isNewline).map(\.trimmed).filter { !$0.isEmpty }
-        return lines.flatMap { line -> [UInt8] in
+        return lines.filter { !$0.isEmpty }.flatMap { line -> [UInt8] in
             guard line.hasPrefix("#") else { return Array(standIn(line).utf8) + [0x0A] }
             // FFmpeg logs the lines that it skips, and comments and these tags may hold signed URLs.
             let skipped = ["#EXT-X-DATERANGE", "#EXT-X-DEFINE", "#EXT-X-SESSION-DATA", "#EXT-X-CONTENT-STEERING"]

@@ -83,14 +83,8 @@ struct ItemJob {
             return SHA256.hexDigest(of: [place, version, "\(source.length)", choice])
         }
 
-        let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: 1 << 18, alignment: 16)
-        defer { buffer.deallocate() }
-        var (hash, offset) = (SHA256(), Int64(0))
-        while case let count = try source.read(into: buffer, at: offset, interrupt: interrupt), count > 0 {
-            hash.update(UnsafeRawBufferPointer(rebasing: buffer[..<count]))
-            offset += Int64(count)
-            progress(0)
-        }
+        var hash = SHA256()
+        try hash.update(reading: source, interrupt: interrupt) { progress(0) }
         hash.update(Array(choice.utf8))
         return hash.hexDigest
     }
