@@ -13,6 +13,4 @@ shift 2
 
 # The count is an argument because Slurm's own is that of the tasks submitted, which is 1 when one shard is rerun.
 options=(--output "$folder" --shard "$SLURM_ARRAY_TASK_ID/$shards" --threads "${SLURM_CPUS_PER_TASK:-1}")
-# Not every cluster enforces its grant in a way that a process can see.
-[[ ${SLURM_MEM_PER_NODE:-0} == 0 ]] || options+=(--max-memory "$((SLURM_MEM_PER_NODE * 3 / 4))MiB")
 exec "$tool" batch "${options[@]}" "$@"

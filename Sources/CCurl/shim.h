@@ -27,4 +27,19 @@ static inline CURLcode mt_curl_set_receiver(CURL *curl, CURLoption option, mt_cu
     return curl_easy_setopt(curl, option, value);
 }
 
+typedef curl_socket_t (*mt_curl_opener)(void *opaque, curlsocktype purpose, struct curl_sockaddr *address);
+
+static inline CURLcode mt_curl_set_opener(CURL *curl, mt_curl_opener value) {
+    return curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, value);
+}
+
+// The structure declares fewer bytes than an IPv6 address takes, so Swift must not copy it.
+static inline const void *mt_curl_socket_address(const struct curl_sockaddr *address) { return &address->addr; }
+
+static inline struct curl_slist *mt_curl_cookies(CURL *curl) {
+    struct curl_slist *cookies = NULL;
+    curl_easy_getinfo(curl, CURLINFO_COOKIELIST, &cookies);
+    return cookies;
+}
+
 static inline CURLcode mt_curl_result(const CURLMsg *message) { return message->data.result; }

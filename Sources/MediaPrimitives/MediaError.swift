@@ -22,6 +22,8 @@ public struct MediaError: LocalizedError, Hashable, Sendable, Codable, CustomStr
         case timeOutOfRange
         /// The job is past one of the stated limits.
         case limitExceeded
+        /// A URL leads to a private address, and only public ones are allowed.
+        case forbiddenAddress
         /// The output cannot be written.
         case cannotWrite
         /// The disk or the cache has no room.
@@ -40,6 +42,14 @@ public struct MediaError: LocalizedError, Hashable, Sendable, Codable, CustomStr
     public let code: Code
     /// The file, the cause and the way out, for people.
     public let message: String
+
+    /// The status with which a server refused, such as 403 for an expired signature or 404 for a deleted file.
+    public private(set) var httpStatus: Int?
+
+    package init(_ code: Code, _ message: String, httpStatus: Int?) {
+        self.init(code, message)
+        self.httpStatus = httpStatus
+    }
 
     /// Creates an error.
     public init(_ code: Code, _ message: String) {

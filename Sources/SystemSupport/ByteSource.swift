@@ -7,20 +7,52 @@ package protocol ByteSource: AnyObject, Sendable {
     var length: Int64 { get }
     /// The local file behind the source, which no output may replace.
     var identity: FileStatus.Identity? { get }
-    /// The URL that a playlist's references resolve against; nil unless the input is named or served as a playlist.
-    var playlistAddress: String? { get }
-    /// Changes whenever a remote file does. Nil for a local file, and where the server gives no way to tell.
-    var version: String? { get }
+    /// Whether the input is named or served as a playlist. Only then may it lead to other files.
+    var mayBePlaylist: Bool { get }
+    /// Nil unless the bytes come from a server.
+    var origin: RemoteOrigin? { get }
+    /// Whether the bytes are known to be no longer those that were opened. Every read then fails.
+    var hasChanged: Bool { get }
 
     /// Reads at least one byte, or none at the end.
     func read(into buffer: UnsafeMutableRawBufferPointer, at offset: Int64, interrupt: Interrupt) throws -> Int
 
-    /// Opens what this playlist refers to, already resolved against `playlistAddress`, or refuses to.
-    func openReference(_ address: String, interrupt: Interrupt) throws -> any ByteSource
+    /// Opens what this playlist refers to, or refuses to. A file that `mayGrow` is read at its present length.
+    func openReference(_ reference: [UInt8], mayGrow: Bool, interrupt: Interrupt) throws -> any ByteSource
+
+    /// Lets the cache evict this input's downloads, which can still be read for as long as they are open.
+    func allowEviction()
+}
+
+/// What is known of a file on a server.
+package struct RemoteOrigin: Sendable {
+    /// Changes whenever the file does. Nil where the server gives no way to tell.
+    package let version: String?
+    /// Whether the version rests on a tag that stands for the very bytes.
+    package let hasStrongTag: Bool
+    /// The name under which the cache keeps the file's bytes.
+    package let downloadDigest: String
+    /// The query of the URL that redirects led to. It may hold a signature.
+    package let query: String?
+
+    package init(version: String?, hasStrongTag: Bool, downloadDigest: String, query: String?) {
+        self.version = version
+        self.hasStrongTag = hasStrongTag
+        self.downloadDigest = downloadDigest
+        self.query = query
+    }
 }
 
 extension ByteSource {
-    package var version: String? { nil }
+    package var identity: FileStatus.Identity? { nil }
+    package var mayBePlaylist: Bool { false }
+    package var origin: RemoteOrigin? { nil }
+    package var hasChanged: Bool { false }
+    package func allowEviction() {}
+
+    package func openReference(_ reference: [UInt8], mayGrow: Bool, interrupt: Interrupt) throws -> any ByteSource {
+        throw MediaError(.notMedia, "\(name) refers to other files, which only a path or a URL may. Pass one of those.")
+    }
 
     /// `count` bytes, or fewer where the source ends.
     package func bytes(at offset: Int64, count: Int, interrupt: Interrupt) throws -> [UInt8] {
@@ -36,4 +68,8 @@ extension ByteSource {
             }
         }
     }
+}
+
+extension Collection<UInt8> {
+    package var startsLikePlaylist: Bool { trimmingPrefix([0xEF, 0xBB, 0xBF]).starts(with: "#EXTM3U".utf8) }
 }

@@ -65,6 +65,11 @@ package struct ChildProcess: Sendable {
 extension ChildProcess.Ending: CustomStringConvertible {
     package static let killed = Self.signalled(SIGKILL)
 
+    /// Whether someone else ended it, by a signal that it obeyed or could not catch.
+    package var wasEndedFromOutside: Bool {
+        [SIGKILL, SIGTERM, SIGINT].contains { self == .signalled($0) || self == .exited(128 + $0) }
+    }
+
     package var description: String {
         switch self {
         case .exited(let code): "exit status \(code)"

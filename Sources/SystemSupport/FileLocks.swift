@@ -20,25 +20,45 @@ extension FileDescriptor {
     }
 }
 
-extension FilePath {
-    /// Locks this folder for as long as the result lives. A file system without locks gives no protection.
+/// Holds a folder for as long as it lives. A file system without locks gives no protection.
+///
+/// The lock is on a file, because NFS shares the locks of files between machines and not those of folders.
+package final class FolderLock: Sendable {
+    private let path: FilePath
+    private let file: FileDescriptor
+
     /// - Parameters:
+    ///   - folder: A folder that exists.
     ///   - isShared: Whether other shared holders are welcome.
     ///   - interrupt: Ends the wait.
     ///   - willWait: Called once if someone else holds the lock.
-    /// - Returns: The holder of the lock.
-    /// - Throws: `cannotWrite` if the folder cannot be opened.
-    package func lockFolder(isShared: Bool, interrupt: Interrupt, willWait: () -> Void) throws -> FileDescriptor {
-        let folder: FileDescriptor
-        do { folder = try FileDescriptor(opening: self, flags: O_RDONLY | O_DIRECTORY) } catch {
-            throw MediaError(writing: self, errno: error.code)
-        }
+    /// - Throws: `cannotWrite` if the folder cannot be written.
+    package init(_ folder: FilePath, isShared: Bool, interrupt: Interrupt, willWait: () -> Void = {}) throws {
+        let path = folder.appending(".mediatool.lock")
         var hasWaited = false
-        while flock(folder.number, (isShared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0, errno == EWOULDBLOCK {
-            if !hasWaited { willWait() }
-            hasWaited = true
-            try interrupt.sleep(for: .milliseconds(50))
+        while true {
+            let file: FileDescriptor
+            do { file = try FileDescriptor(opening: path, flags: O_RDWR | O_CREAT | O_NOFOLLOW) } catch {
+                throw MediaError(writing: folder, errno: error.code)
+            }
+            // Whoever may write the folder must be able to take the lock after us.
+            if let permissions = folder.status?.permissions { fchmod(file.number, permissions & 0o666) }
+            while (try? file.tryLock(byte: 0, isExclusive: !isShared)) == false {
+                if !hasWaited { willWait() }
+                hasWaited = true
+                try interrupt.sleep(for: .milliseconds(50))
+            }
+            // The last holder removes the file, and a lock on a removed file holds nothing.
+            if path.status?.identity == file.status.identity {
+                self.path = path
+                self.file = file
+                return
+            }
         }
-        return folder
+    }
+
+    deinit {
+        let isLastHolder = (try? file.tryLock(byte: 0, isExclusive: true)) != false
+        if isLastHolder { path.remove() }
     }
 }

@@ -29,8 +29,11 @@ package struct FilePath: Hashable, Comparable, Sendable, CustomStringConvertible
         self.init(url)
     }
 
-    package init(percentEncoded text: String) {
-        var (decoded, rest) = ([UInt8](), Array(text.utf8)[...])
+    package init(percentEncoded text: String) { self.init(percentEncoded: text.utf8) }
+
+    package init(percentEncoded encoded: some Sequence<UInt8>) {
+        var decoded: [UInt8] = []
+        var rest = Array(encoded)[...]
         while let byte = rest.popFirst() {
             if byte == UInt8(ascii: "%"), rest.count >= 2, rest.first != 0x2B, rest.first != 0x2D,
                 let escaped = UInt8(String(decoding: rest.prefix(2), as: UTF8.self), radix: 16)
@@ -64,8 +67,8 @@ package struct FilePath: Hashable, Comparable, Sendable, CustomStringConvertible
 
     /// The path as text; bytes that are not UTF-8 become U+FFFD.
     package var text: String { String(decoding: bytes, as: UTF8.self) }
-    /// The path, quoted for a message.
-    package var description: String { "'\(text.printable)'" }
+    /// The path, quoted for a message. It may be a signed URL that was given in the wrong place.
+    package var description: String { "'\(text.withoutURLSecrets.printable)'" }
 
     package var isAbsolute: Bool { bytes.first == Self.slash }
     package var components: [FilePath] { bytes.split(separator: Self.slash).map(FilePath.init(bytes:)) }

@@ -14,6 +14,9 @@ package struct FileStatus: Sendable {
     package let kind: Kind
     package let size: Int64
     package let identity: Identity
+    package let permissions: mode_t
+    let owner: uid_t
+    let group: gid_t
 
     init(_ status: stat) {
         kind =
@@ -24,6 +27,9 @@ package struct FileStatus: Sendable {
             default: .device
             }
         size = Int64(status.st_size)
+        permissions = status.st_mode & 0o7777
+        owner = status.st_uid
+        group = status.st_gid
         identity = Identity(device: status.st_dev, inode: status.st_ino)
     }
 }
@@ -36,10 +42,10 @@ extension FilePath {
     }
 
     /// Makes this folder and any missing ones above it.
-    package func makeFolders() throws(MediaError) {
+    package func makeFolders(permissions: mode_t = 0o777) throws(MediaError) {
         if status?.kind == .folder { return }
         if parent != self, parent.status == nil { try parent.makeFolders() }
-        guard withCString({ mkdir($0, 0o777) }) != 0 else { return }
+        guard withCString({ mkdir($0, permissions) }) != 0 else { return }
         let failure = errno == EEXIST ? ENOTDIR : errno
         if status?.kind != .folder { throw MediaError(writing: self, errno: failure) }
     }

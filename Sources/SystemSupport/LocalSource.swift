@@ -4,16 +4,17 @@ import MediaPrimitives
 /// A file on this machine. A pipe is first copied to scratch space, because media needs seeking.
 package final class LocalSource: ByteSource {
     package let name: String
-    package let length: Int64
     package let identity: FileStatus.Identity?
     private let path: FilePath
     private let file: FileDescriptor
+    private let snapshot: FileSnapshot
+    /// The folder that references must stay in; nil for this file's own.
+    private let confinement: FilePath?
 
     package static let standardInput = FilePath("/dev/stdin")
-    /// Stands for the playlist's folder, whose real name may hold characters that mean something in a URL.
-    private static let folderAddress = "file:/playlist-folder/"
 
-    package init(path: FilePath, byteLimit: Int64, interrupt: Interrupt) throws {
+    package init(path: FilePath, byteLimit: Int64, confinedTo confinement: FilePath? = nil, interrupt: Interrupt) throws
+    {
         let isStandardInput = path == Self.standardInput
         let name = isStandardInput ? "standard input" : path.description
         // Opening a device can act on it, so look first.
@@ -33,45 +34,60 @@ package final class LocalSource: ByteSource {
         file =
             opened.status.kind == .regular
             ? opened : try Self.spool(opened, name: name, byteLimit: byteLimit, interrupt: interrupt)
-        (self.name, self.path) = (name, path)
-        (length, identity) = (file.status.size, file.status.identity)
+        self.name = name
+        self.path = path
+        self.confinement = confinement
+        snapshot = FileSnapshot(of: file)
+        identity = file.status.identity
     }
 
     init(file: FileDescriptor, path: FilePath) {
-        (self.file, self.path, name) = (file, path, path.description)
-        (length, identity) = (file.status.size, file.status.identity)
+        self.file = file
+        self.path = path
+        name = path.description
+        confinement = nil
+        snapshot = FileSnapshot(of: file)
+        identity = file.status.identity
     }
 
-    package var playlistAddress: String? {
-        ["m3u8", "m3u"].contains(path.fileExtension) ? Self.folderAddress + "playlist.m3u8" : nil
-    }
+    package var length: Int64 { snapshot.length }
+    package var mayBePlaylist: Bool { ["m3u8", "m3u"].contains(path.fileExtension) }
+    package var hasChanged: Bool { !snapshot.stillHolds(for: file) }
 
     package func read(into buffer: UnsafeMutableRawBufferPointer, at offset: Int64, interrupt: Interrupt) throws -> Int
     {
         try interrupt.check()
         guard offset < length else { return 0 }
-        do { return try file.read(into: buffer, at: offset) } catch {
+        let room = UnsafeMutableRawBufferPointer(rebasing: buffer.prefix(Int(length - offset)))
+        let count: Int
+        do { count = try file.read(into: room, at: offset) } catch {
             throw MediaError(reading: name, errno: error.code)
         }
+        // A writer stamps the file before its bytes land. So looking after each read means that no job ever sees them.
+        if hasChanged {
+            throw MediaError(.damagedInput, "\(name) changed while it was being read. Try again once it is complete.")
+        }
+        return count
     }
 
-    package func openReference(_ address: String, interrupt: Interrupt) throws -> any ByteSource {
+    package func openReference(_ reference: [UInt8], mayGrow: Bool, interrupt: Interrupt) throws -> any ByteSource {
         let refusal = MediaError(
             .notMedia,
             "The playlist \(name) refers to something outside its own folder, which is never read. "
                 + "Put its segments beside it, or pass its URL.")
-        let isRelative = address.hasPrefix(Self.folderAddress)
-        let written = String(address.trimmingPrefix(isRelative ? Self.folderAddress : "file:"))
-        guard isRelative || written.hasPrefix("/"), let folder = path.parent.resolved else { throw refusal }
-
+        guard let folder = confinement ?? path.parent.resolved else { throw refusal }
+        let written = FilePath(bytes: reference.trimmingPrefix("file:".utf8))
         // Playlists should hold URIs, but many hold plain file names.
-        let spellings = [FilePath(written), FilePath(percentEncoded: String(written.prefix { $0 != "?" }))]
-        guard let real = spellings.lazy.compactMap({ (isRelative ? folder.appending($0) : $0).resolved }).first else {
-            if !isRelative || written.split(separator: "/").contains("..") { throw refusal }
-            throw MediaError(.damagedInput, "The playlist \(name) lists \(spellings[1]), which is missing. Restore it.")
+        let decoded = FilePath(percentEncoded: written.bytes.prefix { $0 != UInt8(ascii: "?") })
+        let candidates = [written, decoded].map { $0.isAbsolute ? $0 : path.parent.appending($0) }
+        guard let found = candidates.first(where: { $0.status != nil }) else {
+            let leavesFolder = written.isAbsolute || written.text.isURL || written.components.contains(FilePath(".."))
+            if leavesFolder { throw refusal }
+            throw MediaError(.damagedInput, "The playlist \(name) lists \(decoded), which is missing. Restore it.")
         }
-        guard real.components.starts(with: folder.components), real.status?.kind == .regular else { throw refusal }
-        return try LocalSource(path: real, byteLimit: 0, interrupt: interrupt)
+        let isInside = found.resolved?.components.starts(with: folder.components) == true
+        guard isInside, found.status?.kind == .regular else { throw refusal }
+        return try LocalSource(path: found, byteLimit: 0, confinedTo: folder, interrupt: interrupt)
     }
 
     private static func spool(

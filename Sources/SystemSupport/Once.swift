@@ -22,8 +22,8 @@ package final class Once<Value: Sendable>: Sendable {
                 hasWaited = true
                 return nil
             case .done: return state
-            // The network may be back or the file there by now, so a new caller tries again.
-            case .failed(let error) where ![.network, .notFound].contains(error.code) || hasWaited: return state
+            // The network may be back, a descriptor free or the file whole by now, so a new caller tries again.
+            case .failed where hasWaited: return state
             case .idle, .failed:
                 state = .running
                 return .running

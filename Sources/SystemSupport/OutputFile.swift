@@ -35,6 +35,7 @@ package final class OutputFile {
         do {
             descriptor = try FileDescriptor(opening: name, flags: O_RDWR | O_CREAT | O_EXCL)
             temporary = name
+            keepPermissionsOfReplacedFile()
         } catch {
             Self.temporaries.withLock { _ = $0.remove(name) }
             throw MediaError(writing: path, errno: error.code)
@@ -90,6 +91,7 @@ package final class OutputFile {
 
     /// Gives the file its name, replacing any old one in a single step.
     package func commit() throws(MediaError) {
+        keepPermissionsOfReplacedFile()
         // Network file systems report a failed write only when a descriptor is closed.
         let copy = dup(descriptor.number)
         if copy >= 0, close(copy) != 0 { throw MediaError(writing: path, errno: errno) }
@@ -113,6 +115,15 @@ package final class OutputFile {
         let name = path.parent.appending(temporaryName())
         temporaries.withLock { _ = $0.insert(name) }
         return name
+    }
+
+    private func keepPermissionsOfReplacedFile() {
+        guard let old = path.status, old.kind == .regular else { return }
+        // Only root may give a file away, and others only to their own groups.
+        let keepsGroup =
+            fchown(descriptor.number, old.owner, old.group) == 0 || fchown(descriptor.number, .max, old.group) == 0
+        // What one group was allowed must not pass to another.
+        fchmod(descriptor.number, old.permissions & (keepsGroup ? 0o777 : 0o707))
     }
 
     private func link(as name: FilePath) -> Bool {

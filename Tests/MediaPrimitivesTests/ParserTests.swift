@@ -8,7 +8,7 @@ struct ParserTests {
     private static let utf8 = Array(text.utf8)
     private static let encodings: [[UInt8]] = [
         utf8, [0xEF, 0xBB, 0xBF] + utf8, [0xFF, 0xFE] + utf8.map { [$0, 0] }.joined(),
-        Array(utf8.map { [0, $0] }.joined()),
+        [0xFE, 0xFF] + utf8.map { [0, $0] }.joined(),
     ]
 
     @Test(arguments: encodings)

@@ -63,6 +63,11 @@ package final class CodecParameters: @unchecked Sendable {
 
     package var color: ColorTags { ColorTags(pointer.pointee) }
 
+    /// The bytes of one uncompressed picture; 0 or less if the format is unknown.
+    package var rawFrameBytes: Int {
+        Int(av_image_get_buffer_size(pixelFormat.value, pointer.pointee.width, pointer.pointee.height, 1))
+    }
+
     package var channelLayout: String {
         String(unsafeUninitializedCapacity: 128) { buffer in
             buffer.initialize(repeating: 0)

@@ -10,6 +10,8 @@ package final class Decoder {
     }
 
     package private(set) var failureCount = 0
+    /// Whether a packet failed because it uses a feature that the decoder lacks.
+    package private(set) var hasMetUnsupportedFeature = false
     private let context: UnsafeMutablePointer<AVCodecContext>
     private let limits: MediaLimits
     private let name: String
@@ -17,7 +19,8 @@ package final class Decoder {
     private var isDraining = false
     private var spare: Frame?
 
-    package init(stream: StreamInfo, threads: Int, limits: MediaLimits, name: String) throws {
+    /// A strict decoder gives no picture rather than one with parts missing.
+    package init(stream: StreamInfo, threads: Int, isStrict: Bool = false, limits: MediaLimits, name: String) throws {
         // FFmpeg's own VP8 and VP9 decoders drop the alpha plane.
         let preferred = stream.hasSideAlpha ? ["vp8": "libvpx", "vp9": "libvpx-vp9"][stream.codec.name] : nil
         let id = stream.codec.pointer.pointee.codec_id
@@ -32,6 +35,7 @@ package final class Decoder {
         context.pointee.max_pixels = Self.pixelAllowance(limits)
         // Without this a crop from the left is rounded to keep the rows aligned.
         context.pointee.flags |= AV_CODEC_FLAG_UNALIGNED
+        if isStrict { context.pointee.err_recognition |= AV_EF_EXPLODE }
         let status = avcodec_open2(context, codec, nil)
         guard status >= 0 else {
             let failure = "The \(stream.codec.name) track of \(name) cannot be decoded"
@@ -95,6 +99,7 @@ package final class Decoder {
         if complaints.contains(.tooManyPixels) { throw limits.tooManyPixels(in: name) }
         if status == MT_NO_MEMORY { throw MediaError.outOfMemory }
         if status < 0, status != MT_AGAIN, status != MT_EOF { failureCount += 1 }
+        if status == MT_UNSUPPORTED || status == -ENOSYS { hasMetUnsupportedFeature = true }
         return status
     }
 }

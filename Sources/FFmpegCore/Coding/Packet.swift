@@ -4,6 +4,8 @@ import MediaPrimitives
 /// One compressed frame. Times count ticks of its stream. One thread at a time may use it.
 package final class Packet: @unchecked Sendable {
     let pointer: UnsafeMutablePointer<AVPacket>
+    /// How many of a playlist's discontinuities came before it.
+    package internal(set) var part = 0
 
     init() throws { pointer = try allocated(av_packet_alloc()) }
 
@@ -41,15 +43,21 @@ package final class Packet: @unchecked Sendable {
     }
 
     package var isKey: Bool {
-        get { pointer.pointee.flags & AV_PKT_FLAG_KEY != 0 }
-        set { pointer.pointee.flags = pointer.pointee.flags & ~AV_PKT_FLAG_KEY | (newValue ? AV_PKT_FLAG_KEY : 0) }
+        get { has(AV_PKT_FLAG_KEY) }
+        set { set(AV_PKT_FLAG_KEY, to: newValue) }
     }
 
     /// Whether an edit list hides the frame. Other frames may still need it.
-    package var isHidden: Bool { pointer.pointee.flags & AV_PKT_FLAG_DISCARD != 0 }
+    package internal(set) var isHidden: Bool {
+        get { has(AV_PKT_FLAG_DISCARD) }
+        set { set(AV_PKT_FLAG_DISCARD, to: newValue) }
+    }
     /// False for all but the first of several frames that the container stores as one.
     package var startsContainerPacket: Bool { pointer.pointee.pos >= 0 }
-    package var isCorrupt: Bool { pointer.pointee.flags & AV_PKT_FLAG_CORRUPT != 0 }
+    package internal(set) var isCorrupt: Bool {
+        get { has(AV_PKT_FLAG_CORRUPT) }
+        set { set(AV_PKT_FLAG_CORRUPT, to: newValue) }
+    }
     package var isEncrypted: Bool { av_packet_get_side_data(pointer, AV_PKT_DATA_ENCRYPTION_INFO, nil) != nil }
 
     /// Valid while the packet lives.
@@ -67,5 +75,17 @@ package final class Packet: @unchecked Sendable {
     package func setNewConfiguration(_ bytes: [UInt8]) throws {
         try allocated(av_packet_new_side_data(pointer, AV_PKT_DATA_NEW_EXTRADATA, bytes.count))
             .update(from: bytes, count: bytes.count)
+    }
+
+    /// Makes this a packet of another stream, at the same time.
+    func move(from source: StreamInfo, to target: StreamInfo) {
+        av_packet_rescale_ts(pointer, source.timeBase.rational, target.timeBase.rational)
+        pointer.pointee.stream_index = Int32(target.index)
+    }
+
+    private func has(_ flag: Int32) -> Bool { pointer.pointee.flags & flag != 0 }
+
+    private func set(_ flag: Int32, to isSet: Bool) {
+        pointer.pointee.flags = isSet ? pointer.pointee.flags | flag : pointer.pointee.flags & ~flag
     }
 }

@@ -7,8 +7,13 @@ package struct ContainerFormat: Hashable, Sendable {
 
     package init(name: String) { self.name = name }
 
+    package static let playlist = ContainerFormat(name: "hls")
+    package static let jpeg = ContainerFormat(name: "jpeg_pipe")
+    package static let png = ContainerFormat(name: "png_pipe")
+    package static let motionJPEG = ContainerFormat(name: "mjpeg")
+
     private static let indexed: Set = [
-        "mov", "matroska", "avi", "flv", "asf", "mxf", "nut", "ogg", "ivf", "dv", "rm", "wtv",
+        "mov", "matroska", "avi", "flv", "asf", "mxf", "nut", "ogg", "ivf", "dv", "rm", "wtv", "dhav",
     ]
     private static let byteStreams: Set = ["mpegts", "mpeg", "hls", "live_flv"]
     private static let rawStreams: Set = [
@@ -20,8 +25,8 @@ package struct ContainerFormat: Hashable, Sendable {
 
     static let allowed = [indexed, byteStreams, rawStreams, animations, stills, others].reduce(Set()) { $0.union($1) }
 
-    /// What a playlist's segments may be. Subtitle segments must open for the rest to be read.
-    static let allowedInPlaylists = ["hls", "mpegts", "mov", "aac", "ac3", "eac3", "mp3", "webvtt"]
+    /// What a playlist's segments may be.
+    static let allowedInPlaylists = ["hls", "mpegts", "mov", "aac", "ac3", "eac3", "mp3"]
 
     package var isMP4: Bool { name == "mov" }
     package var isPlaylist: Bool { name == "hls" }
@@ -34,6 +39,8 @@ package struct ContainerFormat: Hashable, Sendable {
     package var isByteStream: Bool { Self.byteStreams.contains(name) }
     /// Recordings are joined end to end, so timestamps can jump.
     package var mayJump: Bool { isByteStream }
+    /// The container has no way to hold a frame for longer than the others.
+    package var hasConstantRate: Bool { ["mxf", "dv", "yuv4mpegpipe"].contains(name) }
     /// Only the packets' decode times can be trusted.
     package var lacksPresentationTimes: Bool { isRaw || ["avi", "asf", "mxf"].contains(name) }
     /// The demuxer's index lists keyframes throughout the file, when it has one.

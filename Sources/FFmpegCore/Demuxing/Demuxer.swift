@@ -6,19 +6,39 @@ import SystemSupport
 package final class Demuxer: @unchecked Sendable {
     package let format: ContainerFormat
     package private(set) var streams: [StreamInfo] = []
-    /// How often the container was broken and packets may have been passed over.
-    package private(set) var damageCount = 0
     private let context: UnsafeMutablePointer<AVFormatContext>
     private let gateway: InputGateway
+    private let playlist: PlaylistView?
+    private let limits: MediaLimits
+    /// By stream.
+    private let openingEdits: [Int: OpeningEdit]
+    private var laterParts: LaterParts?
     private var selection: Set<Int>?
     private var complaints: FFmpegLog.Complaints = []
+    private var ownDamageCount = 0
 
-    /// Opens the source. `probes` can be false when only packets are wanted of a container that has a full header.
-    package init(source: any ByteSource, limits: MediaLimits, interrupt: Interrupt, probes: Bool = true) throws {
+    /// Opens the source.
+    /// - Parameters:
+    ///   - source: The bytes.
+    ///   - playlist: What to read in their place, if they are a playlist.
+    ///   - known: The format, where a signature has told it better than FFmpeg's guess would.
+    ///   - openingEdits: By stream, the edits that FFmpeg would get wrong.
+    ///   - limits: Bounds on the tracks and the pictures.
+    ///   - interrupt: Ends any read.
+    ///   - probes: Can be false when only packets are wanted of a container that has a full header.
+    /// - Throws: `notMedia`, `damagedInput`, `limitExceeded`, or what the source does.
+    package init(
+        source: any ByteSource, playlist: PlaylistView? = nil, as known: ContainerFormat? = nil,
+        openingEdits: [Int: OpeningEdit] = [:], limits: MediaLimits, interrupt: Interrupt, probes: Bool = true
+    ) throws {
         FFmpegLog.install()
-        gateway = InputGateway(source: source, interrupt: interrupt)
-        let (io, isPlaylist) = try gateway.openInput()
-        let (input, isCertain) = try Self.recognise(io, isPlaylist: isPlaylist, gateway: gateway)
+        self.playlist = playlist
+        self.limits = limits
+        self.openingEdits = openingEdits
+        gateway = InputGateway(source: source, playlist: playlist, interrupt: interrupt)
+        let io = try gateway.openInput()
+        let isPlaylist = playlist != nil
+        let (input, isCertain) = try Self.recognise(io, as: isPlaylist ? .playlist : known, gateway: gateway)
         format = ContainerFormat(name: String(String(cString: input.pointee.name).prefix { $0 != "," }))
         guard ContainerFormat.allowed.contains(format.name), format.isPlaylist == isPlaylist else {
             throw MediaError(notMedia: source.name)
@@ -29,7 +49,7 @@ package final class Demuxer: @unchecked Sendable {
         gateway.attach(to: fresh)
         var opened: UnsafeMutablePointer<AVFormatContext>? = fresh
         var complaints: FFmpegLog.Complaints = []
-        let address = isPlaylist ? source.playlistAddress ?? "" : ""
+        let address = isPlaylist ? PlaylistView.address : ""
         let status = withDictionary(Self.options(for: format, limits: limits)) { options in
             FFmpegLog.listening(for: &complaints) { avformat_open_input(&opened, address, input, &options) }
         }
@@ -56,7 +76,9 @@ package final class Demuxer: @unchecked Sendable {
         }
         try gateway.check()
         try Self.check(self.complaints, limits: limits, name: source.name)
-        streams = try nativeStreams.map { try StreamInfo($0, programs: programs(holding: $0.pointee.index)) }
+        streams = try nativeStreams.map {
+            try StreamInfo($0, programs: programs(holding: $0.pointee.index), playlist: playlist)
+        }
     }
 
     deinit {
@@ -71,11 +93,13 @@ package final class Demuxer: @unchecked Sendable {
 
     package var metadata: [String: String] { entries(of: context.pointee.metadata) }
     package var announcesEncryption: Bool { complaints.contains(.encryption) }
-    package var announcesDiscontinuities: Bool { gateway.hasDiscontinuities }
+    /// How often the container was broken and packets may have been passed over.
+    package var damageCount: Int { ownDamageCount + (laterParts?.damageCount ?? 0) }
 
     /// The duration that the header gives or FFmpeg guesses. Files lie about it.
     package var statedDuration: MediaTime? {
-        timestamp(context.pointee.duration).flatMap { $0 > 0 ? MediaTime(value: $0, timescale: 1_000_000) : nil }
+        if let playlist { return playlist.playlist.statedDuration }
+        return timestamp(context.pointee.duration).flatMap { $0 > 0 ? MediaTime(value: $0, timescale: 1_000_000) : nil }
     }
 
     /// Reads only these streams from now on.
@@ -88,15 +112,29 @@ package final class Demuxer: @unchecked Sendable {
 
     /// The next packet of the selected streams; nil at the end, or where the file breaks off.
     package func read() throws -> Packet? {
+        if laterParts == nil, let packet = try readOwn() { return packet }
+        guard let playlist, playlist.part == 0, hasParts else { return nil }
+        laterParts = laterParts ?? LaterParts(after: playlist, streams: streams, selection: selection, limits: limits)
+        return try laterParts?.read(interrupt: interrupt)
+    }
+
+    private var hasParts: Bool { playlist.map { $0.playlist.partCount > 1 } ?? false }
+
+    private func readOwn() throws -> Packet? {
         let packet = try Packet()
         var failures = 0
         while failures < 64 {
             var complaints: FFmpegLog.Complaints = []
             let status = FFmpegLog.listening(for: &complaints) { av_read_frame(context, packet.pointer) }
             try gateway.check()
-            if complaints.contains(.error) || status < 0 && status != MT_EOF { damageCount += 1 }
+            if complaints.contains(.error) || status < 0 && status != MT_EOF { ownDamageCount += 1 }
             if status == MT_EOF { break }
-            if status >= 0, selection?.contains(packet.stream) != false { return packet }
+            if status >= 0, selection?.contains(packet.stream) != false {
+                openingEdits[packet.stream]?.correct(packet, start: streams[packet.stream].startTime ?? 0)
+                // A gap that the playlist announces breaks the packets' counters, and nothing else.
+                if playlist?.playlist.hasGaps == true { packet.isCorrupt = false }
+                return packet
+            }
             failures += status < 0 ? 1 : 0
             av_packet_unref(packet.pointer)
         }
@@ -105,7 +143,9 @@ package final class Demuxer: @unchecked Sendable {
 
     /// Asks for the keyframe at or before `tick`. Where that lands is for the caller to verify.
     package func seek(stream: Int, to tick: Int64) throws -> Bool {
-        let status = av_seek_frame(context, Int32(stream), min(max(tick, -1 << 59), 1 << 59), AVSEEK_FLAG_BACKWARD)
+        guard !hasParts else { return false }
+        let own = min(max(tick, -1 << 59), 1 << 59) - (openingEdits[stream]?.rest ?? 0)
+        let status = av_seek_frame(context, Int32(stream), own, AVSEEK_FLAG_BACKWARD)
         try gateway.check()
         return status >= 0
     }
@@ -127,10 +167,11 @@ package final class Demuxer: @unchecked Sendable {
 
     package func index(of stream: Int) -> some RandomAccessCollection<IndexEntry> {
         let native = nativeStreams.dropFirst(stream).first
+        let shift = openingEdits[stream]?.rest ?? 0
         return (0..<(native.map { avformat_index_get_entries_count($0) } ?? 0)).lazy.map { [self] row in
             let entry = withExtendedLifetime(self) { avformat_index_get_entry(native, row)?.pointee ?? AVIndexEntry() }
             return IndexEntry(
-                tick: timestamp(entry.timestamp) ?? 0, isKey: entry.flags & AVINDEX_KEYFRAME != 0,
+                tick: (timestamp(entry.timestamp) ?? 0) + shift, isKey: entry.flags & AVINDEX_KEYFRAME != 0,
                 isHidden: entry.flags & AVINDEX_DISCARD_FRAME != 0, end: entry.pos.saturatingAdding(Int64(entry.size)))
         }
     }
@@ -173,11 +214,11 @@ package final class Demuxer: @unchecked Sendable {
     }
 
     private static func recognise(
-        _ io: UnsafeMutablePointer<AVIOContext>, isPlaylist: Bool, gateway: InputGateway
+        _ io: UnsafeMutablePointer<AVIOContext>, as known: ContainerFormat?, gateway: InputGateway
     ) throws -> (UnsafePointer<AVInputFormat>, isCertain: Bool) {
-        var input = isPlaylist ? av_find_input_format("hls") : nil
+        var input = known.flatMap { av_find_input_format($0.name) }
         // No name is passed: content decides, and an extension cannot pick a demuxer.
-        let score = isPlaylist ? AVPROBE_SCORE_MAX : av_probe_input_buffer2(io, &input, "", nil, 0, 0)
+        let score = input != nil ? AVPROBE_SCORE_MAX : av_probe_input_buffer2(io, &input, "", nil, 0, 0)
         try gateway.check()
         guard let input, score > 1 else { throw MediaError(notMedia: gateway.source.name) }
         return (input, score > AVPROBE_SCORE_MAX / 4)

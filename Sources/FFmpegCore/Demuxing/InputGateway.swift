@@ -38,13 +38,15 @@ final class InputGateway {
 
     let source: any ByteSource
     var interrupt: Interrupt
-    /// Whether a playlist said that its timestamps jump.
-    private(set) var hasDiscontinuities = false
+    private let playlist: PlaylistView?
     private var failure: MediaError?
     private var channels: [UnsafeMutablePointer<AVIOContext>: Channel] = [:]
-    private var isPlaylist = false
 
-    init(source: any ByteSource, interrupt: Interrupt) { (self.source, self.interrupt) = (source, interrupt) }
+    init(source: any ByteSource, playlist: PlaylistView?, interrupt: Interrupt) {
+        self.source = source
+        self.playlist = playlist
+        self.interrupt = interrupt
+    }
 
     deinit { for io in channels.keys { mt_io_free(io) } }
 
@@ -53,12 +55,7 @@ final class InputGateway {
         if let failure { throw failure }
     }
 
-    /// Opens the input itself, and tells whether it is an HLS playlist.
-    func openInput() throws -> (io: UnsafeMutablePointer<AVIOContext>, isPlaylist: Bool) {
-        let playlist = try source.playlistAddress == nil ? nil : Playlist(reading: source, interrupt: interrupt)
-        isPlaylist = playlist != nil
-        return (try open(source, playlist: playlist), isPlaylist)
-    }
+    func openInput() throws -> UnsafeMutablePointer<AVIOContext> { try open(playlist?.master ?? source) }
 
     /// Routes the context's interruptions and requests for other files through here.
     func attach(to context: UnsafeMutablePointer<AVFormatContext>) {
@@ -67,13 +64,13 @@ final class InputGateway {
         context.pointee.interrupt_callback = AVIOInterruptCB(
             callback: { InputGateway.from($0).map { $0.interrupt.isRaised || $0.failure != nil } == false ? 0 : 1 },
             opaque: opaque)
-        context.pointee.io_open = { context, io, address, _, options in
-            guard let gateway = InputGateway.from(context?.pointee.opaque), gateway.isPlaylist, let address else {
+        context.pointee.io_open = { context, io, address, _, _ in
+            guard let gateway = InputGateway.from(context?.pointee.opaque), let playlist = gateway.playlist, let address
+            else {
                 return MT_INVALID
             }
-            let offset = entries(of: options?.pointee)["offset"].flatMap { Int64($0) }
             return gateway.attempt {
-                io?.pointee = try gateway.openReference(String(cString: address), offset: offset)
+                io?.pointee = try gateway.open(playlist.open(String(cString: address), interrupt: gateway.interrupt))
                 return 0
             }
         }
@@ -99,18 +96,8 @@ final class InputGateway {
         }
     }
 
-    private func openReference(_ address: String, offset: Int64?) throws -> UnsafeMutablePointer<AVIOContext> {
-        let target = try source.openReference(address, interrupt: interrupt)
-        try Playlist.checkIsWhole(segment: target, interrupt: interrupt)
-        let start = offset ?? 0
-        let io = try open(target, playlist: start == 0 ? Playlist(reading: target, interrupt: interrupt) : nil)
-        if start > 0 { avio_seek(io, start, SEEK_SET) }
-        return io
-    }
-
-    private func open(_ source: any ByteSource, playlist: Playlist?) throws -> UnsafeMutablePointer<AVIOContext> {
-        hasDiscontinuities = hasDiscontinuities || playlist?.hasDiscontinuities == true
-        let channel = Channel(source: playlist ?? source, gateway: self)
+    private func open(_ source: any ByteSource) throws -> UnsafeMutablePointer<AVIOContext> {
+        let channel = Channel(source: source, gateway: self)
         let io = try allocated(
             mt_io_alloc(
                 32 << 10, Unmanaged.passUnretained(channel).toOpaque(),

@@ -5,6 +5,17 @@ import MediaPrimitives
 package struct StreamInfo: Sendable {
     package enum Kind: Sendable { case video, audio, subtitle, data }
 
+    /// One of FFmpeg's records about a stream.
+    package struct SideData: Sendable {
+        let type: UInt32
+        let bytes: [UInt8]
+
+        /// Whether it says how to wrap the picture round a viewer, or split it between the eyes.
+        package var isProjection: Bool {
+            [AV_PKT_DATA_SPHERICAL.rawValue, AV_PKT_DATA_STEREO3D.rawValue].contains(type)
+        }
+    }
+
     package let index: Int
     package let kind: Kind
     package let codec: CodecParameters
@@ -19,8 +30,8 @@ package struct StreamInfo: Sendable {
     /// The container's pixel shape as width over height, which overrides the codec's.
     package let pixelAspect: MediaTime?
     package let orientation: Orientation?
-    /// The display matrix and HDR levels, which a copy of the stream must keep.
-    let portableSideData: [(type: UInt32, bytes: [UInt8])]
+    /// What a copy of the stream must keep: its display matrix, HDR levels and projection.
+    package let portableSideData: [SideData]
     package let metadata: [String: String]
     package let isDefault: Bool
     /// Cover art: one picture that has no place in time.
@@ -33,7 +44,10 @@ package struct StreamInfo: Sendable {
     /// The programs (in HLS, the variants) that the stream belongs to.
     package let programs: Set<Int>
 
-    init(_ pointer: UnsafeMutablePointer<AVStream>, programs: Set<Int>) throws {
+    /// The place of the media playlist that the stream comes from.
+    let playlistEntry: Int?
+
+    init(_ pointer: UnsafeMutablePointer<AVStream>, programs: Set<Int>, playlist: PlaylistView?) throws {
         let stream = pointer.pointee
         func sideData(_ type: AVPacketSideDataType) -> UnsafeRawBufferPointer {
             var size = 0
@@ -58,10 +72,16 @@ package struct StreamInfo: Sendable {
         orientation = Orientation(displayMatrix: sideData(AV_PKT_DATA_DISPLAYMATRIX))
         portableSideData = [
             AV_PKT_DATA_DISPLAYMATRIX, AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_PKT_DATA_CONTENT_LIGHT_LEVEL,
+            AV_PKT_DATA_SPHERICAL, AV_PKT_DATA_STEREO3D,
         ]
-        .map { ($0.rawValue, Array(sideData($0))) }.filter { !$0.1.isEmpty }
-        metadata = entries(of: stream.metadata)
-        isDefault = stream.disposition & AV_DISPOSITION_DEFAULT != 0
+        .map { SideData(type: $0.rawValue, bytes: Array(sideData($0))) }.filter { !$0.bytes.isEmpty }
+        playlistEntry = playlist?.entry(ofStreamID: Int(stream.id))
+        // The master playlist has the last word on a sound, whatever the segments' own headers say.
+        let label = kind == .audio ? playlistEntry.flatMap { playlist?.playlist.entries[$0].soundLabel } : nil
+        var tags = entries(of: stream.metadata)
+        if let language = label?.language { tags["language"] = language }
+        metadata = tags
+        isDefault = label?.isDefault ?? (stream.disposition & AV_DISPOSITION_DEFAULT != 0)
         isCover = stream.disposition & AV_DISPOSITION_ATTACHED_PIC != 0
         isSlideshow = stream.disposition & (AV_DISPOSITION_TIMED_THUMBNAILS | AV_DISPOSITION_STILL_IMAGE) != 0
         isEncrypted =

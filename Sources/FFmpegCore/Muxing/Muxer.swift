@@ -10,9 +10,24 @@ package struct OutputTrack: Sendable {
     package var metadata: [String: String] = [:]
     /// The stream that this is a copy of, whose orientation, pixel shape and HDR levels it keeps.
     package let original: StreamInfo?
+    package var sideData: [StreamInfo.SideData]
+    /// Whether the packets bring parameter sets that the header does not list.
+    package var hasInBandParameterSets = false
 
     package init(codec: CodecParameters, timeBase: MediaTime, original: StreamInfo? = nil) {
-        (self.codec, self.timeBase, self.original) = (codec, timeBase, original)
+        self.codec = codec
+        self.timeBase = timeBase
+        self.original = original
+        sideData = original?.portableSideData ?? []
+    }
+
+    /// Empty for FFmpeg's own choice, which for HEVC is one that Apple's players refuse.
+    fileprivate var tag: String {
+        switch codec.name {
+        case "h264": hasInBandParameterSets ? "avc3" : ""
+        case "hevc": hasInBandParameterSets ? "hev1" : "hvc1"
+        default: original?.kind == .data ? codec.tag : ""
+        }
     }
 }
 
@@ -47,12 +62,16 @@ package final class Muxer {
         try gateway.attach(to: context)
         for (key, value) in metadata { av_dict_set(&context.pointee.metadata, key, value, 0) }
         for track in tracks { try add(track) }
+        var flags = keepsAnyTag ? "+faststart+use_metadata_tags" : "+faststart"
+        // Unasked, FFmpeg stores colour tags only if it has all three.
+        if tracks.contains(where: \.codec.color.saysAnything) { flags += "+write_colr" }
+        let hasProjection = tracks.contains { $0.sideData.contains(where: \.isProjection) }
         let options = [
-            "movflags": keepsAnyTag ? "+faststart+use_metadata_tags" : "+faststart", "write_tmcd": "0",
-            "use_editlist": "1",
+            "movflags": flags, "write_tmcd": "0",
+            "use_editlist": "1", "video_track_timescale": "\(tracks.first?.timeBase.timescale ?? 0)",
             "movie_timescale": "\(tracks.first?.timeBase.timescale ?? 1000)", "avoid_negative_ts": "disabled",
-            // FLAC in MP4 is standard, but older FFmpeg calls it experimental.
-            "strict": tracks.contains { $0.codec.name == "flac" } ? "experimental" : "normal",
+            // FLAC and projections are standard in MP4, but older FFmpeg calls them experimental.
+            "strict": hasProjection || tracks.contains { $0.codec.name == "flac" } ? "experimental" : "normal",
         ]
         try check(withDictionary(options) { avformat_write_header(context, &$0) })
     }
@@ -74,9 +93,7 @@ package final class Muxer {
     private func add(_ track: OutputTrack) throws {
         let stream = try allocated(avformat_new_stream(context, nil))
         try checkAllocation(avcodec_parameters_copy(stream.pointee.codecpar, track.codec.pointer))
-        // Apple's players refuse FFmpeg's default tag for HEVC.
-        let tag = track.codec.name == "hevc" ? "hvc1" : track.original?.kind == .data ? track.codec.tag : ""
-        stream.pointee.codecpar.pointee.codec_tag = tag.utf8.reversed().reduce(0) { $0 << 8 | UInt32($1) }
+        stream.pointee.codecpar.pointee.codec_tag = track.tag.utf8.reversed().reduce(0) { $0 << 8 | UInt32($1) }
         stream.pointee.time_base = track.timeBase.rational
         if let aspect = track.original?.pixelAspect ?? track.codec.pixelAspect {
             (stream.pointee.sample_aspect_ratio, stream.pointee.codecpar.pointee.sample_aspect_ratio) = (
@@ -84,9 +101,9 @@ package final class Muxer {
             )
         }
         for (key, value) in track.metadata { av_dict_set(&stream.pointee.metadata, key, value, 0) }
-        for (type, bytes) in track.original?.portableSideData ?? [] {
-            try allocated(mt_stream_new_side_data(stream, AVPacketSideDataType(type), bytes.count)).update(
-                from: bytes, count: bytes.count)
+        for record in track.sideData {
+            try allocated(mt_stream_new_side_data(stream, AVPacketSideDataType(record.type), record.bytes.count))
+                .update(from: record.bytes, count: record.bytes.count)
         }
     }
 

@@ -18,6 +18,10 @@ package struct ColorTags: Hashable, Sendable {
     package var isHLG: Bool { transfer == 18 }
     package var isHDR: Bool { isPQ || isHLG }
 
+    package var saysAnything: Bool {
+        isFullRange == true || [matrix, primaries, transfer].contains { $0 != 0 && $0 != Self.unspecified }
+    }
+
     /// These tags, with their gaps filled from others.
     package func filled(from other: ColorTags) -> ColorTags {
         func isGap(_ code: Int) -> Bool { code == 0 || code == Self.unspecified || code == 3 }

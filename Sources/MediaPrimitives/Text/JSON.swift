@@ -93,4 +93,10 @@ extension Double: JSONConvertible {
 }
 
 extension MediaTime: JSONConvertible { package var json: JSON { seconds.json } }
-extension MediaError: JSONConvertible { package var json: JSON { ["code": code.rawValue, "message": message] } }
+
+extension MediaError: JSONConvertible {
+    package var json: JSON {
+        let cause: JSON = ["code": code.rawValue, "message": message]
+        return httpStatus.map { cause.merging(["httpStatus": $0]) } ?? cause
+    }
+}

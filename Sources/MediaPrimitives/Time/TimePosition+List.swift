@@ -10,7 +10,7 @@ extension TimePosition {
     public static func list(from bytes: [UInt8], name: String) throws(MediaError) -> [TimePosition] {
         var positions: [TimePosition] = []
         var headings = 0
-        let lines = String(textFile: bytes).split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
+        let lines = try String(textFile: bytes, name: name).lines(ofFile: name)
         for (index, line) in lines.enumerated() {
             let cell = onlyCell(of: line)
             if cell.isEmpty { continue }
@@ -21,7 +21,7 @@ extension TimePosition {
             } else {
                 throw MediaError(
                     .usage,
-                    "\(name), line \(index + 1): '\(cell.prefix(60))' is not a time. "
+                    "\(name), line \(index + 1): '\(String(cell).withoutURLSecrets.prefix(60))' is not a time. "
                         + "Write one a line, like \(spellings).")
             }
         }

@@ -39,6 +39,9 @@ struct Option: Sendable {
         (self.choices, self.isRepeatable) = (choices, isRepeatable)
     }
 
+    /// Whether the value is a file or a folder on this machine.
+    var takesPath: Bool { valueName == "FILE" || valueName == "DIR" }
+
     var flag: String { "--" + name }
 }
 
@@ -58,7 +61,7 @@ extension MediaError.Code {
         switch self {
         case .usage: 2
         case .notFound, .notMedia, .noVideo, .unsupportedCodec, .protectedContent, .damagedInput, .timeOutOfRange,
-            .limitExceeded:
+            .limitExceeded, .forbiddenAddress:
             3
         case .cannotWrite, .insufficientStorage, .cannotFit, .incompatiblePreset: 4
         case .network: 5

@@ -31,12 +31,13 @@ extension Option {
     static let signatureParam = Option(
         "signature-param", value: "NAME", isRepeatable: true,
         help: "URLs that differ only in this query parameter share their downloads.")
+    static let publicOnly = Option("public-only", help: "Connect to no loopback, private or link-local address.")
     static let noCache = Option("no-cache", help: "Keep no downloaded bytes afterwards.")
 
     /// For every command that reads media.
     static let input =
         [track, maxPixels, maxTimes, maxTracks, maxInputSize]
-        + [header, caFile, networkTimeout, retries, signatureParam, noCache] + cachePolicy
+        + [header, caFile, networkTimeout, retries, signatureParam, publicOnly, noCache] + cachePolicy
 }
 
 extension Invocation {
@@ -57,7 +58,7 @@ extension Invocation {
         return options
     }
 
-    private func networkOptions() throws -> NetworkOptions {
+    func networkOptions() throws -> NetworkOptions {
         var network = NetworkOptions()
         for line in words(.header).map(\.text) {
             // The line is not repeated, since it may be a credential.
@@ -70,6 +71,7 @@ extension Invocation {
             guard file.status?.kind == .regular else { throw usageError("--ca-file \(file) is not a file.") }
             network.certificateAuthorities = file.url
         }
+        network.allowsOnlyPublicAddresses = has(.publicOnly)
         network.timeout = try wait(.networkTimeout) ?? network.timeout
         network.maximumRetries = try integer(.retries, in: 0...100) ?? network.maximumRetries
         network.signatureParameters.formUnion(words(.signatureParam).map(\.text))
@@ -93,7 +95,7 @@ extension Word {
                 throw MediaError(
                     .notFound, "There is no file '\(shownSafely)'. If it is a URL, start it with https://.")
             }
-            guard let address = URL(string: text) else {
+            guard let address = URL(typed: text) else {
                 throw MediaError(.usage, "'\(shownSafely)' is not a valid URL. Check its spelling.")
             }
             return address

@@ -30,6 +30,7 @@ struct Invocation: Sendable {
             if has(option), option.valueName != nil, !option.isRepeatable {
                 throw usageError("\(option.flag) is given twice.")
             }
+            if option.takesPath { try value.checkIsNoURL(for: option.flag) }
             values[option.name, default: []].append(value)
         }
         guard has(.help) || has(.version) || command.operandCount.contains(operands.count) else {
@@ -128,6 +129,12 @@ struct Invocation: Sendable {
 
 extension Word {
     var looksLikeOption: Bool { bytes.count > 1 && bytes[0] == UInt8(ascii: "-") }
+
+    /// As a path, `s3://bucket/a.mp4` would make a folder named `s3:`.
+    func checkIsNoURL(for use: String) throws(MediaError) {
+        guard text.isURL else { return }
+        throw MediaError(.usage, "\(use) takes a path on this machine, and '\(shownSafely)' is a URL. Pass a path.")
+    }
 
     /// A misplaced word may be a signed URL, so only its start is repeated.
     var shownSafely: String {

@@ -38,9 +38,14 @@ extension Invocation {
     func moviePath(_ option: Option) throws -> Word {
         let path = try requiredPath(option)
         if path.text == "-" { throw usageError("A fast-start MP4 cannot be written to standard output. Name a file.") }
-        if ["webm", "mkv", "avi", "gif", "ts", "m3u8", "mp3", "jpg", "png", "webp"].contains(path.fileExtension) {
-            throw usageError("The output is always an MP4, so \(path) would be misnamed. End it in .mp4.")
-        }
+        try path.checkNameHoldsMP4()
+        return path
+    }
+
+    /// Where a folder of outputs is to go.
+    func folderPath(_ option: Option) throws -> Word {
+        let path = try requiredPath(option)
+        try path.checkNameHoldsFolder()
         return path
     }
 

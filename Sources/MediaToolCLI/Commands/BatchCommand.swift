@@ -71,11 +71,12 @@ private func openJUnitFile(_ invocation: Invocation, for batch: Batch) throws ->
     if path.name.text == Manifest.fileName, path.parent.resolved == FilePath(batch.folder).resolved {
         throw invocation.usageError("--junit \(path) would replace the manifest.")
     }
+    try path.checkName(holds: "XML", extensions: ["xml"])
     return file
 }
 
 private func makeBatch(_ invocation: Invocation) throws -> Batch {
-    let folder = try invocation.requiredPath(output)
+    let folder = try invocation.folderPath(output)
     guard !invocation.operands.isEmpty || invocation.has(list) else {
         throw invocation.usageError("An INPUT, or --list FILE, is needed.")
     }

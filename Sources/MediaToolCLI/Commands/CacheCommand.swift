@@ -2,17 +2,22 @@ import FoundationEssentials
 import MediaToolkit
 import SystemSupport
 
+private let withSource = Option("with-source", help: "With remove: also remove what was downloaded. ID may be the URL.")
+
 extension Command {
     private static let cacheActions = ["list", "stats", "path", "remove", "prune", "clear"]
 
     static let cache = Command(
         name: "cache", usage: "list|stats|path ID|remove ID|prune|clear",
         summary: "Look at or tidy the cache of exports and downloads.", operandCount: 1...2,
-        operandChoices: cacheActions, options: Option.cachePolicy,
+        operandChoices: cacheActions, options: [withSource, .signatureParam] + Option.cachePolicy,
         examples: ["cache stats", "cache path story/42", "cache prune --max-cache-size 1GB --max-age 7d"]
     ) { invocation in
         let cache = try invocation.mediaCache()
         let (action, ids) = (invocation.operands[0], invocation.operands.dropFirst())
+        if invocation.has(withSource), action.text != "remove" {
+            throw invocation.usageError("--with-source goes only with 'cache remove'.")
+        }
         switch (action.text, ids.first) {
         case ("list", nil): return Reply(listing: try await cache.entries())
         case ("stats", nil): return Reply(try await cache.statistics(), of: cache)
@@ -22,10 +27,19 @@ extension Command {
             guard let entry = try await cache.entry(id: id.cacheID) else { throw cache.lacks(id) }
             return Reply(json: entry.json, text: entry.path.text)
         case ("remove", let id?):
-            let removal = try await cache.remove(id: id.cacheID)
+            let removal =
+                invocation.has(withSource)
+                ? try await cache.removeWithSource(id: id.cacheID, network: invocation.networkOptions())
+                : try await cache.remove(id: id.cacheID)
             if removal.inUse > 0 {
                 throw MediaError(
                     .cannotWrite, "The entry '\(id.shownSafely)' is in use. Try again when its job has ended.")
+            }
+            if removal.unknownSources > 0 {
+                throw MediaError(
+                    .notFound,
+                    "'\(id.shownSafely)' is removed, but an older release stored it without its source. "
+                        + "Run 'mediatool cache remove URL --with-source' for the download.")
             }
             guard removal.removed > 0 else { throw cache.lacks(id) }
             return Reply(removal)

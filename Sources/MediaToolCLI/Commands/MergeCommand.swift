@@ -6,6 +6,7 @@ extension Command {
         name: "merge", usage: "DIR", summary: "Join the shards of a batch into its manifest.", examples: ["merge parts"]
     ) { invocation in
         let folder = invocation.operands[0]
+        try folder.checkIsNoURL(for: "'merge'")
         let items = try await Batch.merge(in: folder.url).items
         let (path, failed) = (folder.appending(Manifest.fileName), items.count { $0.status == .failed })
         return Reply(

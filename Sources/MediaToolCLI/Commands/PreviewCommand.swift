@@ -11,6 +11,7 @@ extension Command {
         guard let folder = invocation.operands.first, !folder.bytes.isEmpty else {
             throw invocation.usageError("The folder's name is empty. Pass the folder that 'batch' wrote.")
         }
+        try folder.checkIsNoURL(for: "'preview'")
         var page = PreviewPage(folder: folder.url)
         page.title = invocation.text(title)
         let report = try await page.write()

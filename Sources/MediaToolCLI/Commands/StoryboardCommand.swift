@@ -33,7 +33,7 @@ extension Command {
         writer.threadCount = try invocation.threads
 
         let report = try await writer.write(
-            to: invocation.requiredPath(output).url, progress: ProgressBar("Tiles", for: invocation).update)
+            to: invocation.folderPath(output).url, progress: ProgressBar("Tiles", for: invocation).update)
         let (vtt, bif) = (FilePath(report.vtt).text, report.bif.map { FilePath($0).text })
         let summary =
             "\(report.tileCount.counting("tile")) of \(report.tileSize), one every \(report.interval), "

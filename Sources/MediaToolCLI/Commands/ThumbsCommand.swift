@@ -85,6 +85,7 @@ private func destination(_ invocation: Invocation) throws -> ThumbnailWriter.Des
     guard let format = ImageFormat(fileExtension: path.fileExtension), !path.text.hasSuffix("/"),
         path.status?.kind != .folder
     else {
+        try path.checkNameHoldsFolder()
         return .folder(path.url)
     }
     if let asked = try invocation.imageFormat, asked != format {

@@ -10,7 +10,7 @@ public struct AssetProperty<Value: Sendable>: Sendable {
         case loading
         /// The value is at hand.
         case loaded(Value)
-        /// Loading failed. After a `network` or `notFound` error the next `load` tries again.
+        /// Loading failed. The next `load` tries again.
         case failed(MediaError)
     }
 

@@ -38,17 +38,6 @@ extension MediaAsset {
             throw MediaError(.usage, "The \(scheme) URL is not valid. Check its host and port.")
         }
         let session = try RemoteSession(root: address, options: options)
-        let source = try RemoteSource.open(address, in: session, interrupt: interrupt)
-
-        // As with local files, an upload that is named as a video does not get to name other files.
-        let extensions = [address, source.file.location].map { FilePath($0.fileName).fileExtension }
-        guard source.file.version.isServedAsPlaylist || extensions.contains(where: ["m3u8", "m3u"].contains) else {
-            return source
-        }
-        let references = PlaylistReferences(session: session)
-        guard let text = try RemotePlaylist.text(of: source, references: references, interrupt: interrupt) else {
-            return source
-        }
-        return RemotePlaylist(name: source.name, text: text, references: references)
+        return try RemoteInput(address, in: session, interrupt: interrupt)
     }
 }

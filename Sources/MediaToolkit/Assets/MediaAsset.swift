@@ -1,4 +1,5 @@
 public import FoundationEssentials
+import Synchronization
 import SystemSupport
 
 /// A video, sound or picture file, local or remote, whose properties load on demand.
@@ -13,7 +14,15 @@ public final class MediaAsset: Sendable {
     /// How the media is read.
     public let options: Options
     let properties = LoadedProperties()
-    private let opened = Once<MediaFile>()
+    private let opening = Mutex(Opening())
+
+    /// One version of the input. The bytes outlast a failure to read them as media, since a pipe gives them only once.
+    private final class Opening: Sendable {
+        let source = Once<any ByteSource>()
+        let file = Once<MediaFile>()
+
+        var isOutdated: Bool { if case .done(let source) = source.state { source.hasChanged } else { false } }
+    }
 
     /// Creates an asset. Nothing is read until something is loaded.
     public init(url: URL, options: Options = Options()) {
@@ -45,12 +54,16 @@ public final class MediaAsset: Sendable {
         }
     }
 
-    /// Opens the input, once. Blocks.
+    /// Opens the input: once, and again if it has changed since. Blocks.
     package func file(_ interrupt: Interrupt) throws -> MediaFile {
-        try opened.value(interrupt) {
-            try MediaFile(
-                source: openSource(interrupt), limits: options.limits, track: options.videoTrackID, interrupt: interrupt
-            )
+        let current = opening.withLock { opening in
+            if opening.isOutdated { opening = Opening() }
+            return opening
+        }
+        return try current.file.value(interrupt) {
+            let source = try current.source.value(interrupt) { try openSource(interrupt) }
+            return try MediaFile(
+                source: source, limits: options.limits, track: options.videoTrackID, interrupt: interrupt)
         }
     }
 

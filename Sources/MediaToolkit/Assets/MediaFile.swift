@@ -16,15 +16,17 @@ package final class MediaFile: Sendable {
     package let statistics = DecodeStatistics()
     let layout: ContainerLayout
     let statedDuration: MediaTime?
-    let announcesDiscontinuities: Bool
+    let playlist: Playlist?
     /// By stream, for MP4 alone.
     let indexEnds: [Int: IndexEnd]
     let timelineOnce = Once<VideoTimeline>()
-    let durationOnce = Once<(duration: MediaTime, readable: MediaTime)>()
+    let durationOnce = Once<Extent>()
     /// The demuxer that opened the file, until someone takes it, and cursors between uses.
     private let spares = Mutex<(demuxer: Demuxer?, cursors: [PacketCursor])>((nil, []))
 
     package var name: String { source.name }
+    /// Whether an index lists every packet.
+    var hasSampleTables: Bool { format.isMP4 && !layout.isFragmented }
     /// Whether the file ends before its own header or index says.
     package var isTruncated: Bool { layout.isTruncated || streams.contains(where: isTruncated) }
 
@@ -33,25 +35,34 @@ package final class MediaFile: Sendable {
             throw MediaError(.notMedia, "\(source.name) is empty. Check that it arrived whole.")
         }
         (self.source, self.limits) = (source, limits)
-        layout = try ContainerLayout(reading: source, interrupt: interrupt)
+        var layout = try ContainerLayout(reading: source, interrupt: interrupt)
         if let kind = layout.unsupportedKind {
             throw MediaError(
                 .unsupportedCodec, "\(source.name) is \(kind), which is not supported. Convert it to MP4, JPEG or PNG.")
         }
         let demuxer: Demuxer
         do {
-            demuxer = try Demuxer(source: source, limits: limits, interrupt: interrupt)
+            let playlist = try Playlist(reading: source, limits: limits, interrupt: interrupt)
+            demuxer = try Self.makeDemuxer(source, layout, playlist, limits: limits, probes: true, interrupt: interrupt)
+            self.playlist = playlist
         } catch let error as MediaError
             where error.code == .protectedContent || error.code == .damagedInput && layout.isEncrypted
         {
             // FFmpeg cannot open some encrypted files, yet `hasProtectedContent` must be able to say why.
             format = ContainerFormat(name: layout.isEncrypted ? "mov" : "hls")
             (streams, metadata, isProtected, videoStream, indexEnds) = ([], [:], true, nil, [:])
-            (statedDuration, announcesDiscontinuities) = (layout.statedDuration, false)
+            statedDuration = layout.statedDuration
+            playlist = nil
+            self.layout = layout
             return
         }
         (format, streams, metadata) = (demuxer.format, demuxer.streams, demuxer.metadata)
-        (statedDuration, announcesDiscontinuities) = (demuxer.statedDuration, demuxer.announcesDiscontinuities)
+        statedDuration = demuxer.statedDuration
+        if format.name == "yuv4mpegpipe", let frameBytes = streams.first?.codec.rawFrameBytes {
+            let file = StructureReader(source: source, interrupt: interrupt)
+            layout.isTruncated = try ContainerLayout.y4mIsCut(file, frameBytes: frameBytes)
+        }
+        self.layout = layout
         isProtected = layout.isEncrypted || demuxer.announcesEncryption || streams.contains(where: \.isEncrypted)
         var ends: [Int: IndexEnd] = [:]
         for stream in streams where format.isMP4 { ends[stream.index] = IndexEnd(demuxer.index(of: stream.index)) }
@@ -86,10 +97,29 @@ package final class MediaFile: Sendable {
     package func openDemuxer(selecting indices: Set<Int>, interrupt: Interrupt) throws -> Demuxer {
         let demuxer =
             try spares.withLock { $0.demuxer.take() }
-            ?? Demuxer(source: source, limits: limits, interrupt: interrupt, probes: !format.isMP4)
+            ?? Self.makeDemuxer(source, layout, playlist, limits: limits, probes: !format.isMP4, interrupt: interrupt)
         demuxer.interrupt = interrupt
         demuxer.select(indices)
         return demuxer
+    }
+
+    private static func makeDemuxer(
+        _ source: any ByteSource, _ layout: ContainerLayout, _ playlist: Playlist?, limits: MediaLimits, probes: Bool,
+        interrupt: Interrupt
+    ) throws -> Demuxer {
+        try Demuxer(
+            source: layout.pictureLength.map { SourceSlice(0..<$0, of: source) } ?? source,
+            playlist: playlist.map(PlaylistView.init), as: layout.format, openingEdits: layout.openingEdits,
+            limits: limits,
+            interrupt: interrupt, probes: probes)
+    }
+
+    /// Refuses a track whose edit list would be played wrongly.
+    func checkEdits(of stream: StreamInfo) throws {
+        guard let edit = layout.unsupportedEdits[stream.index] else { return }
+        throw MediaError(
+            .unsupportedCodec,
+            "\(name) has \(edit), which is not supported. Export it again from its editor, with the edits applied.")
     }
 
     func takeSpareCursor() -> PacketCursor? { spares.withLock { $0.cursors.popLast() } }

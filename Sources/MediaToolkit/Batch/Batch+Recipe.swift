@@ -20,7 +20,7 @@ extension Batch {
             case .poster: 1
             case .placeholder: 1
             case .storyboard: 1
-            case .video: 1
+            case .video: 2
             }
         }
     }
@@ -68,7 +68,8 @@ extension Batch.Recipe {
     /// - Throws: `usage`, naming the place of the first mistake.
     public init(contentsOf url: URL) throws(MediaError) {
         let path = try FilePath(local: url)
-        try self.init(json: String(textFile: path.contents(limit: 1 << 20)), name: path.description)
+        let text = try String(textFile: path.contents(limit: 1 << 20), name: path.description)
+        try self.init(json: text, name: path.description)
     }
 
     /// Differs whenever any output could.

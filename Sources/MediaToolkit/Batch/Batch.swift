@@ -101,7 +101,8 @@ public struct Batch: Sendable {
             let folder = try FilePath(local: folder)
             if !isDryRun { try folder.makeFolders() }
             let lock =
-                isDryRun ? nil : try folder.lockFolder(isShared: shard != nil, interrupt: interrupt, willWait: willWait)
+                isDryRun
+                ? nil : try FolderLock(folder, isShared: shard != nil, interrupt: interrupt, willWait: willWait)
             defer { withExtendedLifetime(lock) {} }
             let plan = try BatchPlan(
                 inputs: inputs, output: folder, network: assetOptions.network, interrupt: interrupt)

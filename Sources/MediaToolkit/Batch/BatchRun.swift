@@ -62,7 +62,7 @@ final class BatchRun: Sendable {
             interrupt.raise()
         }
         budget.retireWorker()
-        worker.stop()
+        worker.finish()
         state.update { $0.workers -= 1 }
     }
 

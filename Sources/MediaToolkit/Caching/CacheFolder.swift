@@ -28,8 +28,33 @@ struct CacheFolder: Sendable {
     func prepare() throws(MediaError) {
         let stated = formatFile.smallContents.flatMap { Int(String(decoding: $0, as: UTF8.self).trimmed) }
         if let stated, stated > Self.format { throw newerFormat(stated) }
-        try entries.makeFolders()
-        if stated != Self.format { try formatFile.overwrite(with: Array("\(Self.format)\n".utf8)) }
+        // Uploads are private. To share a cache, make its folder first.
+        try root.makeFolders(permissions: 0o700)
+        try makeFolder(entries)
+        guard stated != Self.format else { return }
+        try formatFile.overwrite(with: Array("\(Self.format)\n".utf8))
+        share(formatFile)
+    }
+
+    func makeFolder(_ path: FilePath) throws(MediaError) {
+        guard path.status?.kind != .folder else { return }
+        try path.makeFolders()
+        share(path)
+    }
+
+    /// Opens a file to be written in place, and makes it if it is missing.
+    func openForWriting(_ path: FilePath) throws(FileDescriptor.Failure) -> FileDescriptor {
+        if let file = try? FileDescriptor(opening: path, flags: O_RDWR | O_NOFOLLOW) { return file }
+        let file = try FileDescriptor(opening: path, flags: O_RDWR | O_CREAT | O_NOFOLLOW)
+        share(path)
+        return file
+    }
+
+    /// In a folder that its group may write, lets the group use what we have made, whatever our umask is.
+    func share(_ path: FilePath) {
+        guard let folder = root.status, folder.permissions & S_IWGRP != 0, let status = path.status else { return }
+        let groupRights = status.kind == .folder ? S_IRWXG : S_IRGRP | S_IWGRP
+        _ = path.withCString { fchmodat(AT_FDCWD, $0, status.permissions | groupRights, AT_SYMLINK_NOFOLLOW) }
     }
 
     func newerFormat(_ format: Int) -> MediaError {

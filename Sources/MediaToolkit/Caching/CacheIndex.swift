@@ -1,3 +1,4 @@
+import Glibc
 import SystemSupport
 
 /// The cache's index, open for one transaction under the index lock.
@@ -46,6 +47,10 @@ final class CacheIndex {
     /// Begins a transaction. An index that is new or was lost is filled from the entries' own records.
     init(folder: CacheFolder, policy: MediaCache.Policy, lock: CacheLock) throws {
         (self.folder, self.policy, self.lock) = (folder, policy, lock)
+        // SQLite would make the file for its owner alone to write, and takes one that it may not write for read-only.
+        do { _ = try folder.openForWriting(folder.indexFile) } catch {
+            if error.code == EACCES { throw MediaError(writing: folder.indexFile, errno: error.code) }
+        }
         database = try Database(folder.indexFile)
         let format = try database.rows("PRAGMA user_version") { Int($0.number(0)) }.first ?? 0
         guard (0..<1000).contains(format) else { throw Database.Failure.nonsense }
@@ -101,6 +106,7 @@ final class CacheIndex {
         try insert(key, record: record, bytes: bytes)
         try commit()
         try folder.recordFile(of: key).overwrite(with: Array(record.canonicalJSON().utf8))
+        folder.share(folder.recordFile(of: key))
     }
 
     func touch(_ key: CacheKey) throws {

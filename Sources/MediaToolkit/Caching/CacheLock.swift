@@ -44,7 +44,7 @@ extension CacheFolder {
         if case .using = slot { isExclusive = false } else { try prepare() }
         let file: FileDescriptor
         do {
-            file = try FileDescriptor(opening: lockFile, flags: O_RDWR | O_CREAT | O_NOFOLLOW)
+            file = try openForWriting(lockFile)
         } catch {
             throw MediaError(writing: lockFile, errno: error.code)
         }

@@ -6,7 +6,8 @@ import SystemSupport
 /// The JSON file beside each entry. It holds all that is needed to check the entry and to rebuild the index.
 struct CacheRecord: Codable, Sendable {
     var format = CacheFolder.format
-    /// A hash of the id that the entry was stored under; empty if it had none.
+    /// A hash of the id that the entry was stored under; empty if it had none. For a download, the key of the URL that
+    /// was asked for, which may be a playlist's.
     var owner = ""
     /// What `cache list` shows.
     let label: String
@@ -19,6 +20,8 @@ struct CacheRecord: Codable, Sendable {
     /// What the maker of the entry reported, as JSON.
     var report: String?
     var version: RemoteVersion?
+    /// The download key of the URL that the entry was made from; empty for a local file, and nil if it is not known.
+    var source: String?
 
     static var now: Int64 { Int64(Date().timeIntervalSince1970 * 1e6) }
 

@@ -9,7 +9,7 @@ final class Database {
 
         /// Whether the file is at fault, and not the disk or its permissions.
         var isDamage: Bool {
-            // The lock file beside it could be written, so a read-only index is one with a damaged header.
+            // The file was found to be writable, so a read-only index is one with a damaged header.
             [
                 SQLITE_CORRUPT, SQLITE_READONLY, SQLITE_NOTADB, SQLITE_ERROR, SQLITE_CONSTRAINT, SQLITE_MISMATCH,
                 SQLITE_TOOBIG,

@@ -34,10 +34,11 @@ final class KeptDownload: Sendable {
                 // Readers of the old version keep its file open, and never see the new one's.
                 try index.remove(key)
                 guard version.length <= cache.policy.maximumBytes else { return nil }
-                let record = CacheRecord(label: remote.address.label, length: version.length, version: version)
+                let record = CacheRecord(
+                    owner: remote.session.owner, label: remote.address.label, length: version.length, version: version)
                 try index.add(key, record: record, bytes: 0)
             }
-            let file = try FileDescriptor(opening: cache.files.file(of: key), flags: O_RDWR | O_CREAT | O_NOFOLLOW)
+            let file = try cache.files.openForWriting(cache.files.file(of: key))
             return (file, try index.hold(key))
         }
         guard let (file, hold) = opened else { return nil }

@@ -11,7 +11,7 @@ extension MediaAsset {
         if file.format.isPlaylist {
             return ["packets", try file.packetDigest(ofOpeningOnly: kind == .placeholder, interrupt: interrupt)]
         }
-        if let version = file.source.version { return ["url", url.absoluteString, version] }
+        if let version = file.source.origin?.version { return ["url", url.absoluteString, version] }
         var hash = SHA256()
         try hash.update(reading: file.source, interrupt: interrupt)
         return ["content", hash.hexDigest]
@@ -42,12 +42,6 @@ extension MediaFile {
     func openPlaybackDemuxer(_ interrupt: Interrupt) throws -> Demuxer {
         try openDemuxer(
             selecting: Set((audioStreams + [videoStream].compactMap(\.self)).map(\.index)), interrupt: interrupt)
-    }
-
-    /// Lets the cache evict this input's downloads, which can still be read for as long as they are open.
-    func allowEviction() {
-        (source as? RemoteSource)?.store.allowEviction()
-        (source as? RemotePlaylist)?.references.allowEviction()
     }
 
     /// The opening is all that the first frame can depend on: up to the most frames that can overtake a keyframe.

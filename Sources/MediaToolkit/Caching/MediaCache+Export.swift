@@ -57,7 +57,7 @@ extension MediaCache {
                 }
                 (job.threads, job.willGrow, job.progress) = (threadCount, draft.willGrow, progress)
                 let report = try job.write(to: draft.output)
-                file.allowEviction()
+                file.source.allowEviction()
                 return (report, try report.canonicalJSON())
             }
             return CachedExport(held)

@@ -31,6 +31,8 @@ extension MediaCache {
         public internal(set) var bytes: Int64 = 0
         /// The number of entries that `remove(id:)` or `clear()` left because they are in use.
         public internal(set) var inUse = 0
+        /// The number of entries whose download could not be looked for, because an older release stored them.
+        public internal(set) var unknownSources = 0
     }
 
     /// The cache's contents in sum, and its counters.
@@ -72,6 +74,27 @@ extension MediaCache {
     /// Removes the entries with this id or key, unless they are in use.
     @discardableResult public func remove(id: String) async throws(MediaError) -> Removal {
         try await withExistingIndex(otherwise: Removal()) { try $0.removeUnused($0.rows(withID: id)) }
+    }
+
+    /// Removes the entries with this id or key, and whatever was downloaded to make them, unless they are in use.
+    ///
+    /// The id may also be the source's URL, which finds its downloads even when no entry is left.
+    @discardableResult public func removeWithSource(id: String, network: NetworkOptions = NetworkOptions())
+        async throws(MediaError) -> Removal
+    {
+        try await withExistingIndex(otherwise: Removal()) { index in
+            var rows = try index.rows(withID: id)
+            let sources = rows.filter { $0.key.kind != .download }.map { files.intactRecord(of: $0.key)?.record.source }
+            let named = WebAddress(id).map { network.downloadKey(for: $0).digest }
+            for source in Set((sources + [named]).compactMap(\.self)) where !source.isEmpty {
+                let downloads = try index.rows("WHERE (owner = ?1 OR key = ?1) AND kind = 'download'", [.text(source)])
+                let known = Set(rows.map(\.key))
+                rows += downloads.filter { !known.contains($0.key) }
+            }
+            var removal = try index.removeUnused(rows)
+            removal.unknownSources = named == nil ? sources.count { $0 == nil } : 0
+            return removal
+        }
     }
 
     /// Applies the policy now, and removes damaged entries and whatever killed processes left.

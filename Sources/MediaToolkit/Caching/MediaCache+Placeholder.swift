@@ -12,7 +12,7 @@ extension MediaCache {
         let components = generator.blurHashComponents
         let numbers = [generator.maximumSize?.width, generator.maximumSize?.height, generator.radius, generator.passes]
         let recipe = (numbers + [components.across, components.down]).map { $0.map(String.init) ?? "" }
-        return try await runBlocking { interrupt in
+        var placeholder = try await runBlocking { interrupt in
             try findOrMake(.placeholder, of: asset, id: id, recipe: recipe.joined(separator: ","), interrupt: interrupt)
             {
                 report, file in
@@ -24,6 +24,8 @@ extension MediaCache {
                 return (placeholder, try StoredPlaceholder(placeholder).canonicalJSON())
             }.value
         }
+        if !asset.isRemote { placeholder.sourceFile = FilePath(asset.url).status?.identity }
+        return placeholder
     }
 
 }

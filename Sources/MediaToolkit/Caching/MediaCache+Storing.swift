@@ -50,6 +50,8 @@ extension MediaCache {
         if let madeMeanwhile { return madeMeanwhile }
 
         defer { files.removeDraft(of: key) }
+        try files.makeFolder(files.drafts)
+        try files.makeFolder(files.draftFolder(of: key))
         let draft = try CacheDraft(
             path: files.draftFolder(of: key).appending("draft"), cache: self, interrupt: interrupt)
         let (value, report) = try make(draft)
@@ -58,10 +60,12 @@ extension MediaCache {
         // Otherwise a power cut could leave a file of the right size with holes in it.
         if fdatasync(file.number) != 0, errno != EINVAL { throw MediaError(writing: draft.output.path, errno: errno) }
         try draft.output.commit()
+        files.share(draft.output.path)
         let record = CacheRecord(
             owner: id.map(CacheRecord.owner) ?? "", label: id.map(CacheRecord.label) ?? asset.cacheLabel,
             length: file.status.size,
-            ends: CacheRecord.ends(of: file), report: report)
+            ends: CacheRecord.ends(of: file), report: report,
+            source: try asset.file(interrupt).source.origin?.downloadDigest ?? "")
         return try withIndex(interrupt) { index in
             let entry = try store(draft.output.path, as: key, record: record, in: index)
             try index.setAlias(alias, of: key)

@@ -22,6 +22,21 @@ struct ContainerLayout: Sendable {
     /// By the track's place in the file.
     var framings: [Int: Framing] = [:]
 
+    var openingEdits: [Int: OpeningEdit] = [:]
+    var unsupportedEdits: [Int: String] = [:]
+    /// The format, where FFmpeg's guess could be misled by what follows a picture.
+    var format: ContainerFormat?
+    /// The length of a photo without the attachments after it.
+    var pictureLength: Int64?
+
+    /// Pictures that we know by their first bytes and cannot read.
+    private static let unsupportedSignatures: [(start: [UInt8], kind: String)] = [
+        (Array("II*\0".utf8), "TIFF"), (Array("MM\0*".utf8), "TIFF"), (Array("II+\0".utf8), "BigTIFF"),
+        ([0xFF, 0x0A], "JPEG XL"), (Array("\0\0\0\u{C}JXL ".utf8), "JPEG XL"),
+        ([0xFF, 0x4F, 0xFF, 0x51], "JPEG 2000"), (Array("\0\0\0\u{C}jP  ".utf8), "JPEG 2000"),
+        (Array("8BPS".utf8), "a Photoshop document"), ([0x76, 0x2F, 0x31, 0x01], "OpenEXR"),
+    ]
+
     init(reading source: any ByteSource, interrupt: Interrupt) throws {
         let file = StructureReader(source: source, interrupt: interrupt)
         let head = try file.fields(at: 0, count: 32)
@@ -37,9 +52,17 @@ struct ContainerLayout: Sendable {
         } else if head.number(at: 0, size: 4) == 0x3026_B275 {
             isTruncated = try Self.asfIsCut(file)
         } else if head.number(at: 0, size: 3) == 0xFF_D8FF {
-            isTruncated = try Self.jpegIsCut(file)
+            try readJPEG(file)
         } else if head.text(at: 1) == "PNG\r" {
-            orientation = try Self.pngOrientation(file)
+            try readPNG(file)
+        } else if head.text(at: 0) == "GIF8" {
+            isTruncated = try Self.gifIsCut(file)
+        } else if head.text(at: 0) == "OggS" {
+            isTruncated = try Self.oggIsCut(file)
+        } else if head.text(at: 0) == "DKIF" {
+            isTruncated = try Self.ivfIsCut(file)
+        } else if let known = Self.unsupportedSignatures.first(where: { head.bytes.starts(with: $0.start) }) {
+            unsupportedKind = known.kind
         } else if head.number(at: 0, size: 4) == 0x060E_2B34 {
             // An MXF header names the offset of its footer, after a key and a length of varying size.
             let lengthSize = head.bytes.count > 16 && head.bytes[16] > 0x80 ? Int64(head.bytes[16] & 15) + 1 : 1
@@ -78,29 +101,37 @@ struct ContainerLayout: Sendable {
         return !isBroadcast && head.littleEndianNumber(at: properties + 40, size: 8) > file.length
     }
 
-    private static func pngOrientation(_ file: StructureReader) throws -> Orientation? {
+    private mutating func readPNG(_ file: StructureReader) throws {
         var offset: Int64 = 8
-        for _ in 0..<32 {
+        var isAnimated = false
+        for _ in 0..<256 {
             let chunk = try file.fields(at: offset, count: 8)
             if chunk.text(at: 4) == "IDAT" { break }
+            if chunk.text(at: 4) == "acTL" { isAnimated = true }
             if chunk.text(at: 4) == "eXIf" {
-                // The tag is 0x0112, of type 3 with a count of 1, in either byte order.
-                let exif = try file.fields(at: offset + 8, count: 1024)
-                let bigEndian = exif.bytes.firstRange(of: [1, 0x12, 0, 3, 0, 0, 0, 1, 0])
-                let tag = bigEndian ?? exif.bytes.firstRange(of: [0x12, 1, 3, 0, 1, 0, 0, 0])
-                return tag.flatMap { Orientation(exif: Int(exif.number(at: $0.upperBound, size: 1))) }
+                orientation = Self.orientation(inEXIF: try file.fields(at: offset + 8, count: 1024))
             }
             offset += chunk.number(at: 0, size: 4) + 12
         }
-        return nil
+        if isAnimated { isTruncated = try Self.animatedPNGIsCut(file) } else { format = .png }
     }
 
-    /// Whether the file stops inside a scan. Looking for the end marker would not do: phones append more after it.
-    private static func jpegIsCut(_ file: StructureReader) throws -> Bool {
-        let tail = try file.fields(at: max(0, file.length - 16384), count: 16384).bytes
-        let codes = zip(tail, tail.dropFirst()).filter { $0.0 == 0xFF && !(0xD0...0xD7).contains($0.1) }.map(\.1)
-        let stuffed = codes.reversed().prefix { $0 == 0 }.count
-        let lastMarker = codes.dropLast(stuffed).last
-        return lastMarker == 0xDA && stuffed > 1 || lastMarker == nil && stuffed > 8
+    /// The tag is 0x0112, of type 3 with a count of 1, in either byte order.
+    private static func orientation(inEXIF exif: StructureReader.Fields) -> Orientation? {
+        let bigEndian = exif.bytes.firstRange(of: [1, 0x12, 0, 3, 0, 0, 0, 1, 0])
+        let tag = bigEndian ?? exif.bytes.firstRange(of: [0x12, 1, 3, 0, 1, 0, 0, 0])
+        return tag.flatMap { Orientation(exif: Int(exif.number(at: $0.upperBound, size: 1))) }
+    }
+
+    private mutating func readJPEG(_ file: StructureReader) throws {
+        let picture = try JPEGStructure(reading: file)
+        unsupportedKind = picture.unsupportedCoding
+        if try picture.startsMotionJPEG(in: file) {
+            format = .motionJPEG
+        } else {
+            format = .jpeg
+            pictureLength = picture.end
+            isTruncated = picture.isCut
+        }
     }
 }

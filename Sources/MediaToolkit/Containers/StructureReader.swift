@@ -9,6 +9,11 @@ struct StructureReader {
             (offset..<offset + size).reduce(0) { $0 &<< 8 | Int64(bytes.indices.contains($1) ? bytes[$1] : 0) }
         }
 
+        func signedNumber(at offset: Int, size: Int) -> Int64 {
+            let unusedBits = 64 - 8 * size
+            return (number(at: offset, size: size) &<< unusedBits) >> unusedBits
+        }
+
         func littleEndianNumber(at offset: Int, size: Int) -> Int64 {
             Fields(bytes: bytes.dropFirst(offset).prefix(size).reversed()).number(at: 0, size: size)
         }

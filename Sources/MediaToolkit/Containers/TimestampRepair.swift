@@ -2,39 +2,99 @@ import FFmpegCore
 import SystemSupport
 
 /// Joins the pieces of a broadcast-style stream whose clock jumps, so that its time runs on as a player's does.
+///
+/// A playlist says where its pieces meet. In any other stream, a step that is too large or goes back tells.
 package struct TimestampRepair: Sendable {
+    /// Where one track stands, on the repaired clock.
+    private struct Track {
+        var part: Int
+        var offset: Int64
+        var lastDecodeTick: Int64
+        var nextDecodeTick: Int64
+        var shownEnd: Int64
+    }
+
+    private static let usualLongestStep = 10.0
+    private static let soundOverlapAllowance = 0.25
+    private static let largestTick: Int64 = 1 << 59
+
+    /// Nil where no step forwards is a jump.
+    private let longestStep: Double?
     /// What was added to the picture's timestamps in each later piece. Sound reuses them, and so stays in step.
     private var offsets: [MediaTime] = []
-    private var tracks: [Int: (offset: Int64, expected: Int64, last: Int64)] = [:]
+    private var partOffsets: [Int: MediaTime] = [:]
+    private var tracks: [Int: Track] = [:]
+    private var forwardJumpCount = 0
 
     /// Nil if the clock seems steady. Otherwise the whole file is read once, to find every jump.
     static func ifNeeded(for stream: StreamInfo, in file: MediaFile, interrupt: Interrupt) throws -> TimestampRepair? {
         guard file.format.mayJump,
-            try file.announcesDiscontinuities || seemsToJump(stream, in: file, interrupt: interrupt)
+            try file.playlist?.hasDiscontinuities ?? seemsToJump(stream, in: file, interrupt: interrupt)
         else { return nil }
-        let demuxer = try file.openDemuxer(selecting: [stream.index], interrupt: interrupt)
-        var repair = TimestampRepair()
-        while let packet = try demuxer.read() { repair.apply(to: packet, of: stream) }
-        repair.tracks = [:]
-        return repair.offsets.isEmpty ? nil : repair
+        let hasParts = file.playlist.map { $0.partCount > 1 } ?? false
+        var repair = TimestampRepair(longestStep: hasParts ? nil : usualLongestStep)
+        let packetCount = try repair.learn(stream, of: file, interrupt: interrupt)
+        // Where most steps are long, they are the pace of a time lapse.
+        if repair.forwardJumpCount > max(1, packetCount / 2) {
+            repair = TimestampRepair(longestStep: nil)
+            _ = try repair.learn(stream, of: file, interrupt: interrupt)
+        }
+        return repair.offsets.isEmpty && !hasParts ? nil : repair
     }
 
     /// Takes the packets of a stream in order, from its start.
     package mutating func apply(to packet: Packet, of stream: StreamInfo) {
-        var offset = tracks[stream.index]?.offset ?? 0
+        let previous = tracks[stream.index]
+        var offset = previous?.offset ?? partOffset(packet.part, for: stream) ?? 0
         if let dts = packet.dts ?? packet.pts {
             var step = packet.duration
-            if let track = tracks[stream.index] {
-                let gap = stream.time(ofTick: dts + offset - track.last).seconds
-                if gap < (stream.kind == .video ? 0 : -0.25) || gap > 10 {
-                    offset = self.offset(nearest: track.expected - dts, for: stream)
-                } else if step == 0 {
-                    step = dts + offset - track.last
-                }
+            if let previous, let new = newOffset(for: packet, at: dts, of: stream, after: previous) {
+                offset = min(max(new, -Self.largestTick), Self.largestTick)
+            } else if let previous, step == 0 {
+                step = dts + offset - previous.lastDecodeTick
             }
-            tracks[stream.index] = (offset, min(dts + offset + step, 1 << 59), dts + offset)
+            let shownEnd = min((packet.pts ?? dts) + offset + step, Self.largestTick)
+            tracks[stream.index] = Track(
+                part: packet.part, offset: offset, lastDecodeTick: dts + offset,
+                nextDecodeTick: min(dts + offset + step, Self.largestTick),
+                shownEnd: max(shownEnd, previous?.shownEnd ?? shownEnd))
         }
-        (packet.pts, packet.dts) = (packet.pts.map { $0 + offset }, packet.dts.map { $0 + offset })
+        packet.pts = packet.pts.map { $0 + offset }
+        packet.dts = packet.dts.map { $0 + offset }
+    }
+
+    /// Gives the number of packets.
+    private mutating func learn(_ stream: StreamInfo, of file: MediaFile, interrupt: Interrupt) throws -> Int {
+        let demuxer = try file.openDemuxer(selecting: [stream.index], interrupt: interrupt)
+        var count = 0
+        while let packet = try demuxer.read() {
+            apply(to: packet, of: stream)
+            count += 1
+        }
+        tracks = [:]
+        return count
+    }
+
+    private func partOffset(_ part: Int, for stream: StreamInfo) -> Int64? {
+        partOffsets[part]?.count(of: stream.timeBase, rounding: .nearest)
+    }
+
+    /// Nil if the packet goes on with the clock of the one before.
+    private mutating func newOffset(for packet: Packet, at dts: Int64, of stream: StreamInfo, after track: Track)
+        -> Int64?
+    {
+        if packet.part != track.part {
+            let offset = partOffset(packet.part, for: stream) ?? track.shownEnd - (packet.pts ?? dts)
+            if partOffsets[packet.part] == nil { partOffsets[packet.part] = stream.time(ofTick: offset) }
+            return offset
+        }
+        let step = stream.time(ofTick: dts + track.offset - track.lastDecodeTick).seconds
+        let goesBack = step < (stream.kind == .video ? 0 : -Self.soundOverlapAllowance)
+        // A recording starts on a keyframe. A leap to any other frame is a hole, which must stay in sight.
+        let leapsAhead = step > longestStep ?? .infinity && (packet.isKey || stream.kind != .video)
+        guard goesBack || leapsAhead else { return nil }
+        if leapsAhead { forwardJumpCount += 1 }
+        return offset(nearest: track.nextDecodeTick - dts, for: stream)
     }
 
     private mutating func offset(nearest seamless: Int64, for stream: StreamInfo) -> Int64 {
@@ -52,7 +112,6 @@ package struct TimestampRepair: Sendable {
 
     /// Samples the clock along the file: it must rise throughout, and nowhere far faster than elsewhere.
     private static func seemsToJump(_ stream: StreamInfo, in file: MediaFile, interrupt: Interrupt) throws -> Bool {
-        guard !file.format.isPlaylist else { return false }
         let length = file.source.length
         let isLocal = file.source.identity != nil
         if isLocal, length < 4 << 20 { return true }

@@ -110,14 +110,21 @@ package final class FrameReader {
             let again = try frame(at: promised, upcoming: nil)
             return again.tick > previous.tick ? again : try nextFrame()
         }
-        if let next { run.accept(next) }
         if next == nil, file.isTruncated(timeline.stream) { throw file.truncationError }
-        let isInGap =
-            next.map { next in
-                cursor.feed.gaps.contains { (previous.tick...max(previous.tick, next.tick)).contains($0.lowerBound) }
-            } ?? false
-        if isInGap || run.hasLostFrames(by: next?.tick ?? .max) { throw lost(at: previous.tick) }
+        if run.hasLostFrames(by: next?.tick ?? .max) || next.map({ isLoss(between: previous, and: $0) }) == true {
+            throw lost(at: previous.tick)
+        }
+        if let next { run.accept(next) }
         return next
+    }
+
+    /// Whether the demuxer lost a stretch here, or time leaps just where the decoder meets damage.
+    private func isLoss(between previous: DecodedFrame, and next: DecodedFrame) -> Bool {
+        let span = previous.tick...max(previous.tick, next.tick)
+        if cursor.feed.gaps.contains(where: { span.contains($0.lowerBound) }) { return true }
+        let leap = next.tick - previous.tick - timeline.ticks(lasting: previous.frame.duration)
+        let meetsDamage = previous.frame.isDamaged || next.frame.isDamaged || next.isDamaged != previous.isDamaged
+        return meetsDamage && leap > timeline.ticks(in: Self.longestConcealment)
     }
 
     /// The first frame that decodes, for a cursor that is at the start.
@@ -146,13 +153,19 @@ package final class FrameReader {
         let spare = spareDecoder.take().flatMap { $0.threads == threads && !cursor.isAtStart ? $0.decoder : nil }
         spare?.reset()
         let decoder =
-            try spare ?? Decoder(stream: timeline.stream, threads: threads, limits: file.limits, name: file.name)
+            try spare
+            ?? Decoder(
+                stream: timeline.stream, threads: threads, isStrict: file.format == .jpeg, limits: file.limits,
+                name: file.name)
         let started = DecoderRun(decoder: decoder, threads: threads, cursor: cursor, timeline: timeline, file: file)
         run = started
         return started
     }
 
     private func lost(at tick: Int64?) -> MediaError {
+        if let run, run.current == nil, run.decoder.hasMetUnsupportedFeature {
+            return MediaError(noDecoderFor: "this kind of \(timeline.stream.codec.name)", in: file.name)
+        }
         if file.isTruncated(timeline.stream), cursor.isExhausted { return file.truncationError }
         return file.lossError(at: tick.map(timeline.time(ofTick:)))
     }
@@ -160,6 +173,9 @@ package final class FrameReader {
 
 extension MediaFile {
     func lossError(at time: MediaTime?) -> MediaError {
+        if format.isStill {
+            return MediaError(.damagedInput, "The picture \(name) is damaged or cut short. Upload or fetch it again.")
+        }
         let place = time.map { " at \($0)" } ?? ""
         return MediaError(.damagedInput, "The video of \(name) cannot be decoded\(place). Upload or fetch it again.")
     }

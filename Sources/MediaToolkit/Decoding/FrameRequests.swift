@@ -44,9 +44,10 @@ struct FrameRequests: Sendable {
 extension MediaFile {
     /// The error for a time after the duration, or in a part that is gone; nil for any other.
     package func rangeError(for time: MediaTime, timeline: VideoTimeline, interrupt: Interrupt) throws -> MediaError? {
-        let (duration, readable) = try extent(interrupt)
+        let extent = try extent(interrupt)
+        let duration = extent.duration
         guard time > duration + timeline.slack else {
-            return readable < duration && time > readable ? truncationError : nil
+            return extent.readable < duration && time > extent.readable ? truncationError : nil
         }
         return MediaError(
             .timeOutOfRange,

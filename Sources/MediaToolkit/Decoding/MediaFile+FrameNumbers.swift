@@ -5,6 +5,13 @@ extension MediaFile {
     /// Codecs that store each progressive frame in exactly one packet.
     private static let countableCodecs: Set = ["h264", "hevc", "vp9", "av1", "mpeg2video", "prores", "mjpeg", "dnxhd"]
 
+    /// Whether the packets alone tell how many frames there are, and when each is shown.
+    func storesOneFramePerPacket(_ timeline: VideoTimeline) -> Bool {
+        let codec = timeline.stream.codec
+        return Self.countableCodecs.contains(codec.name) && !codec.isInterlaced && !timeline.isCounted
+            && !format.lacksPresentationTimes
+    }
+
     /// The time of each numbered frame. A frame that the file does not have gets a time past its end.
     func times(ofFrames numbers: [Int], interrupt: Interrupt) throws -> [MediaTime] {
         let timeline = try timeline(interrupt)
@@ -38,11 +45,7 @@ extension MediaFile {
 
     /// False where packets do not stand for frames.
     private func countPackets(into tally: inout Tally, timeline: VideoTimeline, interrupt: Interrupt) throws -> Bool {
-        let codec = timeline.stream.codec
-        guard Self.countableCodecs.contains(codec.name), !codec.isInterlaced, !timeline.isCounted,
-            !format.lacksPresentationTimes,
-            !isTruncated(timeline.stream)
-        else { return false }
+        guard storesOneFramePerPacket(timeline), !isTruncated(timeline.stream) else { return false }
         let cursor = try cursor(interrupt)
         try cursor.rewind(in: self)
         var next = timeline.firstFrame

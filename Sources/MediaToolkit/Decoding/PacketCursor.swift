@@ -7,7 +7,7 @@ import SystemSupport
 /// it needs, and whether a seek really landed before that keyframe.
 final class PacketCursor: @unchecked Sendable {
     /// No codec lets more than 16 frames overtake another.
-    private static let reorderLimit = 16
+    static let reorderLimit = 16
     private static let queueLimit = (bytes: 16 << 20, packets: 4096)
 
     let feed: PacketFeed

@@ -26,5 +26,8 @@ extension MediaFile {
         PictureRenderer(traits: traits(of: timeline.stream), limits: limits, name: name)
     }
 
-    package var concealmentWarning: String { "\(name) is slightly damaged, so the result may have flaws." }
+    /// The flaws to report of a job, given whether it met any damage.
+    package func warnings(isDamaged: Bool) -> [String] {
+        (playlist?.warnings ?? []) + (isDamaged ? ["\(name) is slightly damaged, so the result may have flaws."] : [])
+    }
 }

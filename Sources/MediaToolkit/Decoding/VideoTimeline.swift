@@ -22,6 +22,9 @@ package struct VideoTimeline: Sendable {
     var canJump: Bool { !isCounted && !format.isAnimation }
     package var canSeek: Bool { canJump && repair == nil }
 
+    /// The usual time from one frame to the next.
+    package var frameInterval: MediaTime { stream.time(ofTick: frameTicks) }
+
     /// The container's rounding: half a tick, from 1 µs to 0.5 ms.
     package var slack: MediaTime {
         let half = stream.timeBase.scaled(by: 1, over: 2)
@@ -92,6 +95,7 @@ extension MediaFile {
             throw MediaError(
                 noDecoderFor: stream.codec.hasDecoder ? "Dolby Vision profile 5" : stream.codec.name, in: name)
         }
+        try checkEdits(of: stream)
         if format.isStill, isTruncated { throw truncationError }
         try limits.check(stream.codec.size, of: name)
         return stream

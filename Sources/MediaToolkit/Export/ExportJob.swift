@@ -16,7 +16,9 @@ package struct ExportJob {
     private let range: ExportRange
     private var source: ExportSource
     private var span: CopySpan?
+    private var videoEnd = MediaTime.zero
     private var reorderDepth: Int
+    private var allowsNewPictureSets = false
 
     package init(file: MediaFile, settings: ExportSettings, interrupt: Interrupt) throws {
         try settings.validate()
@@ -42,18 +44,23 @@ package struct ExportJob {
         if span == nil { source.smartCutObstacle = "no whole closed GOP lies inside the trim" }
     }
 
-    /// What the first attempt will do.
+    /// What the export is likely to do.
     package func plan() throws -> ExportPlan {
         try ExportPlanner(source: source, settings: settings, budget: firstBudget()).plan
     }
 
     /// Writes the MP4. The caller commits the output.
     package mutating func write(to output: OutputFile) throws -> ExportReport {
+        let audit = try ExportAudit(file: file, range: range, interrupt: interrupt)
+        let report = try writeWithinMaximum(to: output)
+        try audit.check(output.source, videoEnd: videoEnd, interrupt: interrupt)
+        return report
+    }
+
+    private mutating func writeWithinMaximum(to output: OutputFile) throws -> ExportReport {
         guard let maximum = settings.maximumBytes else { return try write(to: output, budget: nil) }
-        // A copy costs so little that it is tried whatever the estimate says.
-        if try ExportPlanner(source: source, settings: settings).plan.video != .encoded || firstBudget() == nil {
-            do { return try write(to: output, budget: nil, stoppingAt: maximum) } catch is TooLarge {}
-        }
+        // What was asked for comes first, whatever the estimate says. It stops as soon as it is too large.
+        do { return try write(to: output, budget: nil, stoppingAt: maximum) } catch is TooLarge {}
         var budget = SizeBudget(maximumBytes: maximum)
         if settings.preset == .passthrough { throw budget.cannotFit(source) }
 
@@ -86,10 +93,7 @@ package struct ExportJob {
     private func firstBudget() throws -> SizeBudget? {
         guard let maximum = settings.maximumBytes, settings.preset != .passthrough else { return nil }
         let plan = try ExportPlanner(source: source, settings: settings).plan
-        // With no rate asked for, an encode uses the room that it is given, up to what the source can have had in it.
-        let isOpenEnded = plan.video == .encoded && settings.crf == nil && settings.bitRate == nil
-        let ceiling = max(Double(plan.estimatedBytes), Double(source.bitRate) / 8 * source.duration.seconds * 2)
-        let mayFit = Double(maximum) >= (isOpenEnded ? ceiling : Double(plan.estimatedBytes) * 0.9)
+        let mayFit = Double(maximum) >= Double(plan.estimatedBytes) * 0.9
         return mayFit ? nil : SizeBudget(maximumBytes: maximum)
     }
 
@@ -114,8 +118,11 @@ package struct ExportJob {
                 }
             } catch let obstacle as CopyObstacle {
                 switch obstacle.subject {
-                case .video where planner.plan.video == .copied: source.video.copyObstacle = obstacle.reason
-                case .video, .smartCut: source.smartCutObstacle = obstacle.reason
+                case .pictureSets where settings.preset == .passthrough && planner.plan.video == .copied:
+                    allowsNewPictureSets = true
+                case .video where planner.plan.video == .copied, .pictureSets where planner.plan.video == .copied:
+                    source.video.copyObstacle = obstacle.reason
+                case .video, .pictureSets, .smartCut: source.smartCutObstacle = obstacle.reason
                 case .sound:
                     for place in source.others.indices { source.others[place].copyObstacle = obstacle.reason }
                 }
@@ -123,7 +130,7 @@ package struct ExportJob {
         }
     }
 
-    private func attempt(_ planner: ExportPlanner, output: OutputFile, limit: Int64) throws -> ExportReport {
+    private mutating func attempt(_ planner: ExportPlanner, output: OutputFile, limit: Int64) throws -> ExportReport {
         let video = try videoTrack(planner)
         var tracks: [(source: any TrackSource, stream: StreamInfo?)] = [(video, range.timeline.stream)]
         for stream in file.streams where stream.index == planner.audioTrack?.id {
@@ -147,7 +154,7 @@ package struct ExportJob {
 
         let writer = MovieWriter(
             file: file, output: output, keepsMetadata: settings.keepsMetadata, interrupt: interrupt
-        ) { size in
+        ) { [willGrow] size in
             if size > limit { throw TooLarge() }
             try willGrow(size)
         }
@@ -157,6 +164,7 @@ package struct ExportJob {
         }
         try (video as? SmartCut)?.verifyJoins(in: output.source, interrupt: interrupt)
         plan.duration = written.duration
+        videoEnd = written.videoEnd
         if let track = planner.audioTrack, !written.streams.contains(track.id) {
             plan.audio = nil
             plan.reasons.removeAll { $0.hasPrefix("The sound") }
@@ -165,16 +173,18 @@ package struct ExportJob {
         }
         let isDamaged = tracks.contains { $0.source.hasMetDamage }
         return ExportReport(
-            plan: plan, bytes: output.descriptor.status.size, warnings: isDamaged ? [file.concealmentWarning] : [])
+            plan: plan, bytes: output.descriptor.status.size, warnings: file.warnings(isDamaged: isDamaged))
     }
 
     private func videoTrack(_ planner: ExportPlanner) throws -> any TrackSource {
         let threads = max(1, threads ?? usableCoreCount)
         switch (planner.plan.video, span) {
         case (.copied, let span?):
-            return try VideoCopy(
+            let copy = try VideoCopy(
                 file: file, range: range, span: span, depth: reorderDepth, keepsUserData: settings.keepsMetadata,
                 interrupt: interrupt)
+            copy.allowsNewPictureSets = allowsNewPictureSets
+            return copy
         case (.smartCut, let span?):
             return try SmartCut(
                 file: file, range: range, span: span, settings: settings, depth: reorderDepth, threads: threads,

@@ -89,6 +89,7 @@ public final class ExportSession: Sendable {
         do {
             let report = try await runBlocking { [self] task in
                 try settings.validate()
+                try FilePath(local: destination).checkNameHoldsMP4()
                 let interrupt = Interrupt(parents: task, interrupt)
                 let file = try asset.file(interrupt)
                 var job = try ExportJob(file: file, settings: settings, interrupt: interrupt)

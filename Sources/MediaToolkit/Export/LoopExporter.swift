@@ -60,6 +60,7 @@ public struct LoopExporter: Sendable {
     }
 
     private func write(to path: FilePath, progress: (Double) -> Void, interrupt: Interrupt) throws -> Report {
+        try path.checkNameHoldsMP4()
         let file = try asset.file(interrupt)
         let (timeline, threads) = (try file.timeline(interrupt), max(1, threadCount ?? usableCoreCount))
         // The picture sets the start and the length: a moment more of sound must not cost a whole GOP.
@@ -115,7 +116,7 @@ public struct LoopExporter: Sendable {
             .write([(video, timeline.stream), (sound, stream)]) { progress($0.seconds / duration.seconds) }
         try output.commit()
 
-        var warnings = video.hasMetDamage || sound.hasMetDamage ? [file.concealmentWarning] : []
+        var warnings = file.warnings(isDamaged: video.hasMetDamage || sound.hasMetDamage)
         if stream == nil, !file.audioStreams.isEmpty {
             warnings.append("The sound of \(file.name) cannot be decoded, so the loop is silent.")
         }

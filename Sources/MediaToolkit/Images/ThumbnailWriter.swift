@@ -126,7 +126,7 @@ public struct ThumbnailWriter: Sendable {
         }
         return Report(
             items: zip(times, results).map(Item.init), contactSheet: hasPicture ? contactSheet : nil,
-            warnings: isDamaged ? [file.concealmentWarning] : [])
+            warnings: file.warnings(isDamaged: isDamaged))
     }
 
     private func sheetPictureSize(_ file: MediaFile, _ interrupt: Interrupt) throws -> PixelSize {

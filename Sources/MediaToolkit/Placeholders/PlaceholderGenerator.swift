@@ -47,7 +47,7 @@ public struct PlaceholderGenerator: Sendable {
         ) { frame, _ in
             var placeholder = try placeholder(for: frame)
             placeholder.sourceFile = file.source.identity
-            if frame.decoded.isDamaged { placeholder.warnings = [file.concealmentWarning] }
+            placeholder.warnings = file.warnings(isDamaged: frame.decoded.isDamaged)
             return placeholder
         }
         var result: Placeholder?

@@ -10,9 +10,9 @@ struct StoryboardCues {
 
     /// Fails unless there is at least one cue, and all are tiles and in order.
     init?(vtt bytes: [UInt8]) {
-        let text = String(validating: bytes, as: UTF8.self).flatMap { $0.hasPrefix("WEBVTT") ? $0 : nil }
+        guard let text = try? String(textFile: bytes, name: "") else { return nil }
         // Splitting bytes and not characters is what keeps thousands of storyboards quick.
-        let lines = (text ?? String(textFile: bytes)).utf8.split { $0 == 10 || $0 == 13 }
+        let lines = text.utf8.split { $0 == 10 || $0 == 13 }
         var lastSheet: Substring.UTF8View?
         for (timing, payload) in zip(lines, lines.dropFirst()) {
             let words = timing.split(whereSeparator: Self.isBlank)

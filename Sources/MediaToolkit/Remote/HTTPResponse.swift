@@ -28,7 +28,14 @@ struct HTTPResponse: Sendable {
 
     var isPartial: Bool { status == 206 }
     /// Whether the body is compressed, so that the stated lengths and ranges are not those of the file.
-    var isEncoded: Bool { self["content-encoding"].map { $0.lowercased() != "identity" } ?? false }
+    var isEncoded: Bool { encodings.contains(where: ["gzip", "x-gzip", "deflate", "br", "zstd"].contains) }
+
+    /// Object stores repeat whatever encoding an upload named, such as `aws-chunked`, over the plain bytes.
+    var namesFalseEncoding: Bool { !isEncoded && encodings.contains { $0 != "identity" } }
+
+    private var encodings: [String] {
+        (self["content-encoding"] ?? "").lowercased().split(separator: ",").map { String($0.trimmed) }
+    }
 
     /// Whether a dropped connection can be told from the end of the body.
     var marksItsEnd: Bool { !isHTTP1 || self["content-length"] != nil || self["transfer-encoding"] != nil }

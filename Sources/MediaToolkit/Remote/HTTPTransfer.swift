@@ -1,12 +1,27 @@
 internal import CCurl
-import Synchronization
+import Glibc
 import SystemSupport
 
 /// One request, which advances only while someone reads it. One thread at a time may use it.
 final class HTTPTransfer: @unchecked Sendable {
+    struct Request {
+        var address: WebAddress
+        var isHead = false
+        var headerLines: [String] = []
+        /// The caller's own `Cookie` header, which joins those of the jar.
+        var cookies: String?
+        var credentials: String?
+        /// Off where a server names an encoding that is none, such as `aws-chunked`.
+        var decodesBody = true
+    }
+
     let address: WebAddress
     private(set) var response = HTTPResponse()
-    private let connection: Connection
+
+    private let pool: ConnectionPool
+    private let connection: ConnectionPool.Connection
+    private let isAllowed: (@Sendable (NetworkAddress) -> Bool)?
+    private var hasRefusedAddress = false
     private let handle: UnsafeMutableRawPointer
     private let timeout: Duration
     private var headers: UnsafeMutablePointer<curl_slist>?
@@ -15,27 +30,36 @@ final class HTTPTransfer: @unchecked Sendable {
     private var result: CURLcode?
 
     /// Sends the request and waits for the headers of the answer. Redirects are the caller's to follow.
-    init(
-        _ address: WebAddress, isHead: Bool, headers lines: [String], credentials: String?, options: NetworkOptions,
-        interrupt: Interrupt
-    ) throws {
-        guard let connection = Connection.take(), let handle = curl_easy_init() else {
+    init(_ request: Request, options: NetworkOptions, pool: ConnectionPool, cookies: CookieJar, interrupt: Interrupt)
+        throws
+    {
+        guard let connection = pool.take(), let handle = curl_easy_init() else {
             throw MediaError(.limitExceeded, "libcurl cannot start. Raise the limits on memory and open files.")
         }
-        (self.address, self.connection, self.handle) = (address, connection, handle)
+        self.pool = pool
+        self.connection = connection
+        self.handle = handle
+        address = request.address
+        isAllowed = options.allowsOnlyPublicAddresses ? options.isPublic : nil
         timeout = .seconds(min(max(options.timeout.inSeconds, 0.001), 1e6))
-        for line in lines { headers = curl_slist_append(headers, line) ?? headers }
+        for line in request.headerLines { headers = curl_slist_append(headers, line) ?? headers }
 
         mt_curl_set_text(handle, CURLOPT_URL, address.text)
         mt_curl_set_pointer(handle, CURLOPT_HTTPHEADER, headers)
         mt_curl_set_text(handle, CURLOPT_USERAGENT, "mediatool")
         // This asks for no compression, and still undoes it where a server insists.
         mt_curl_set_text(handle, CURLOPT_ACCEPT_ENCODING, "identity")
-        mt_curl_set_number(handle, CURLOPT_NOBODY, isHead ? 1 : 0)
+        mt_curl_set_number(handle, CURLOPT_HTTP_CONTENT_DECODING, request.decodesBody ? 1 : 0)
+        mt_curl_set_number(handle, CURLOPT_NOBODY, request.isHead ? 1 : 0)
         mt_curl_set_number(handle, CURLOPT_NOSIGNAL, 1)
         mt_curl_set_number(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
         mt_curl_set_number(handle, CURLOPT_BUFFERSIZE, 128 << 10)
-        if let credentials { mt_curl_set_text(handle, CURLOPT_USERPWD, FilePath(percentEncoded: credentials).text) }
+        if let own = request.cookies { mt_curl_set_text(handle, CURLOPT_COOKIE, own) }
+        cookies.lend(to: handle)
+        if isAllowed != nil { installAddressCheck() }
+        if let credentials = request.credentials {
+            mt_curl_set_text(handle, CURLOPT_USERPWD, FilePath(percentEncoded: credentials).text)
+        }
         if let file = options.certificateAuthorities {
             _ = FilePath(file).withCString { mt_curl_set_text(handle, CURLOPT_CAINFO, $0) }
             mt_curl_set_text(handle, CURLOPT_CAPATH, nil)
@@ -44,13 +68,14 @@ final class HTTPTransfer: @unchecked Sendable {
         curl_multi_add_handle(connection.multi, handle)
         try advance(interrupt) { response.isComplete }
         guard response.isComplete else { throw failure ?? TransientFailure("the answer is not HTTP") }
+        if response["set-cookie"] != nil { cookies.collect(from: handle) }
     }
 
     deinit {
         curl_multi_remove_handle(connection.multi, handle)
         curl_easy_cleanup(handle)
         curl_slist_free_all(headers)
-        connection.giveBack()
+        pool.giveBack(connection)
     }
 
     /// At least one byte of the body and at most `count`, or none at its end.
@@ -83,6 +108,11 @@ final class HTTPTransfer: @unchecked Sendable {
     private var failure: (any Error)? {
         guard let result, result != CURLE_OK else { return nil }
         switch result {
+        case CURLE_COULDNT_CONNECT where hasRefusedAddress:
+            return MediaError(
+                .forbiddenAddress,
+                "\(address.name) leads to a loopback, private or link-local address. Use a public one, or leave out --public-only."
+            )
         case CURLE_PEER_FAILED_VERIFICATION:
             return MediaError(
                 .network,
@@ -95,6 +125,29 @@ final class HTTPTransfer: @unchecked Sendable {
             let text = String(cString: curl_easy_strerror(result))
             return TransientFailure(text.hasPrefix("SSL") ? text : text.prefix(1).lowercased() + text.dropFirst())
         }
+    }
+
+    /// Looks at each address as its socket is made, so that no answer of a name server can slip past.
+    private func installAddressCheck() {
+        // A proxy would look up the name itself, out of our sight.
+        mt_curl_set_text(handle, CURLOPT_PROXY, "")
+        mt_curl_set_pointer(handle, CURLOPT_OPENSOCKETDATA, Unmanaged.passUnretained(self).toOpaque())
+        mt_curl_set_opener(handle) { opaque, _, target in
+            guard let opaque, let target else { return CURL_SOCKET_BAD }
+            return Unmanaged<HTTPTransfer>.fromOpaque(opaque).takeUnretainedValue().openSocket(to: target)
+        }
+    }
+
+    private func openSocket(to target: UnsafeMutablePointer<curl_sockaddr>) -> curl_socket_t {
+        let raw = UnsafeRawBufferPointer(start: mt_curl_socket_address(target), count: Int(target.pointee.addrlen))
+        // Where `sockaddr_in6` and `sockaddr_in` keep the address.
+        let bytes = target.pointee.family == AF_INET6 ? raw.dropFirst(8).prefix(16) : raw.dropFirst(4).prefix(4)
+        guard isAllowed?(NetworkAddress(bytes: Array(bytes))) == true else {
+            hasRefusedAddress = true
+            return CURL_SOCKET_BAD
+        }
+        return socket(
+            target.pointee.family, target.pointee.socktype | Int32(SOCK_CLOEXEC.rawValue), target.pointee.protocol)
     }
 
     private func installReceivers() {
@@ -125,22 +178,4 @@ final class HTTPTransfer: @unchecked Sendable {
         received.append(contentsOf: body)
         return received.count < 128 << 20 ? body.count : 0
     }
-}
-
-/// A libcurl multi handle, which keeps its sockets open between transfers.
-private final class Connection: @unchecked Sendable {
-    private static let idle = Mutex<[Connection]>([])
-    private static let hasStarted = mt_curl_start() == CURLE_OK
-    let multi: UnsafeMutableRawPointer
-
-    private init?() {
-        guard Self.hasStarted, let multi = curl_multi_init() else { return nil }
-        self.multi = multi
-    }
-
-    deinit { curl_multi_cleanup(multi) }
-
-    static func take() -> Connection? { idle.withLock { $0.popLast() } ?? Connection() }
-
-    func giveBack() { Self.idle.withLock { if $0.count < 16 { $0.append(self) } } }
 }

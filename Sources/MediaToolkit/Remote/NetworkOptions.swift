@@ -10,6 +10,11 @@ public struct NetworkOptions: Sendable {
     public var timeout = Duration.seconds(15)
     /// How often a request that makes no progress is repeated. The default is 3.
     public var maximumRetries = 3
+    /// Whether every request, redirects and playlist entries included, must go to an address of the open internet.
+    /// Others fail with `forbiddenAddress`, and proxies are not used. The default is false.
+    public var allowsOnlyPublicAddresses = false
+    package var isPublic: @Sendable (NetworkAddress) -> Bool = \.isPublic
+
     /// Query parameters that grant access to a file and do not choose it, in any letter case.
     ///
     /// URLs that differ only in these share their downloaded bytes, once the server has confirmed the file's version.
@@ -24,9 +29,13 @@ public struct NetworkOptions: Sendable {
     /// The default options.
     public init() {}
 
+    func downloadKey(for address: WebAddress) -> CacheKey {
+        CacheKey(.download, [address.text(omitting: Set(signatureParameters.map { $0.lowercased() }))])
+    }
+
     /// The headers as libcurl takes them. No message repeats one, since it may be a credential.
     func headerLines() throws(MediaError) -> [String] {
-        try headers.sorted { $0.key < $1.key }.map { (name, value) throws(MediaError) in
+        try headers.sorted { $0.key < $1.key }.map { (name, value) throws(MediaError) -> String? in
             let isToken = name.utf8.allSatisfy {
                 (0x21...0x7E).contains($0) && !"\"(),/:;<=>?@[\\]{}".utf8.contains($0)
             }
@@ -37,7 +46,11 @@ public struct NetworkOptions: Sendable {
             if lowered == "range" || lowered == "accept-encoding" || lowered.hasPrefix("if-") {
                 throw MediaError(.usage, "The header \(name) would change which bytes arrive. Leave it out.")
             }
+            if lowered == "cookie" { return nil }
             return value.trimmed.isEmpty ? name + ";" : "\(name): \(value)"
         }
+        .compactMap(\.self)
     }
+
+    var cookies: String? { headers.first { $0.key.lowercased() == "cookie" }?.value }
 }

@@ -6,9 +6,12 @@ final class RemoteFile: Sendable {
     let address: WebAddress
     let version: RemoteVersion
     let session: RemoteSession
+    /// Whether the file may be appended to. Its validators then change, and only a shorter length tells of other bytes.
+    let mayGrow: Bool
     private let state: Mutex<(location: WebAddress, acceptsRanges: Bool)>
 
-    init(_ address: WebAddress, location: WebAddress, version: RemoteVersion, session: RemoteSession) {
+    init(_ address: WebAddress, location: WebAddress, version: RemoteVersion, mayGrow: Bool, session: RemoteSession) {
+        self.mayGrow = mayGrow
         (self.address, self.version, self.session) = (address, version, session)
         state = Mutex((location, version.acceptsRanges))
     }
@@ -28,7 +31,9 @@ final class RemoteFile: Sendable {
             transfer = try session.get(address, range: range, interrupt: interrupt)
         }
         let response = transfer.response
-        if version.isContradicted(by: transfer) {
+        let hasGrown = mayGrow && response.fileLength.map { $0 > version.length } != false
+        if !hasGrown, version.isContradicted(by: transfer) {
+            session.hasMetChange = true
             throw MediaError(.network, "\(address.name) changed on the server while it was being read. Try again.")
         }
         guard let start = response.start, start <= range.lowerBound, !(response.isPartial && response.isEncoded) else {

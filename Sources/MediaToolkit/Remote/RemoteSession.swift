@@ -8,19 +8,32 @@ final class RemoteSession: Sendable {
     let cache: MediaCache?
     private let root: WebAddress
     private let headerLines: [String]
-    private let signatureParameters: Set<String>
     private let byteLimit: Int64
     private let downloaded = Atomic<Int64>(0)
+    private let cookies = CookieJar()
+    private let pool: ConnectionPool
+    private let decodesBodies = Atomic(true)
+    private let isOutdated = Atomic(false)
 
     init(root: WebAddress, options: MediaAsset.Options) throws(MediaError) {
         (self.root, self.options, cache) = (root, options.network, options.cache)
         headerLines = try options.network.headerLines()
-        signatureParameters = Set(options.network.signatureParameters.map { $0.lowercased() })
         byteLimit = options.limits.maximumInputBytes
+        // An open connection is reused with no look at its address, so these must not get those of others.
+        pool = options.network.allowsOnlyPublicAddresses ? ConnectionPool() : .shared
+    }
+
+    /// What the downloads of this asset, segments included, can be found by.
+    var owner: String { downloadKey(for: root).digest }
+
+    /// Whether any of the asset's files has changed on the server.
+    var hasMetChange: Bool {
+        get { isOutdated.load(ordering: .relaxed) }
+        set { isOutdated.store(newValue, ordering: .relaxed) }
     }
 
     func downloadKey(for address: WebAddress) -> CacheKey {
-        CacheKey(.download, [address.text(omitting: signatureParameters)])
+        options.downloadKey(for: address)
     }
 
     func retries(for address: WebAddress) -> RetrySchedule {
@@ -45,11 +58,8 @@ final class RemoteSession: Sendable {
         let lines = conditions + (range.map { ["Range: bytes=\($0.lowerBound)-\($0.upperBound - 1)"] } ?? [])
         var target = address
         for _ in 0...Self.maximumRedirects {
-            let isTrusted = target.origin == root.origin
-            let transfer = try HTTPTransfer(
-                target, isHead: isHead, headers: lines + (isTrusted ? headerLines : []),
-                credentials: target.credentials ?? (isTrusted ? root.credentials : nil), options: options,
-                interrupt: interrupt)
+            let transfer = try send(
+                HTTPTransfer.Request(address: target, isHead: isHead, headerLines: lines), interrupt)
             let response = transfer.response
             switch response.status {
             case 200, 206, 416: return transfer
@@ -66,18 +76,42 @@ final class RemoteSession: Sendable {
         throw MediaError(.network, "\(address.name) redirects over \(Self.maximumRedirects) times. Pass the final URL.")
     }
 
+    private func send(_ plain: HTTPTransfer.Request, _ interrupt: Interrupt) throws -> HTTPTransfer {
+        var request = plain
+        request.credentials = request.address.credentials
+        request.decodesBody = decodesBodies.load(ordering: .relaxed)
+        if request.address.origin == root.origin {
+            request.headerLines += headerLines
+            request.cookies = options.cookies
+            request.credentials = request.credentials ?? root.credentials
+        }
+        var transfer = try HTTPTransfer(request, options: options, pool: pool, cookies: cookies, interrupt: interrupt)
+        // Only the answer tells whether its body must be decoded, and by then it is too late to say so.
+        if request.decodesBody ? transfer.response.namesFalseEncoding : transfer.response.isEncoded {
+            request.decodesBody.toggle()
+            decodesBodies.store(request.decodesBody, ordering: .relaxed)
+            transfer = try HTTPTransfer(request, options: options, pool: pool, cookies: cookies, interrupt: interrupt)
+        }
+        return transfer
+    }
+
     private static func failure(_ response: HTTPResponse, name: String) -> any Error {
         let status = "HTTP \(response.status)"
+        func refusal(_ code: MediaError.Code, _ message: String) -> MediaError {
+            MediaError(code, message, httpStatus: response.status)
+        }
         return switch response.status {
-        case 404, 410: MediaError(.notFound, "\(name) is not on the server (\(status)). Check the URL.")
+        case 404, 410: refusal(.notFound, "\(name) is not on the server (\(status)). Check the URL.")
         case 401, 403:
-            MediaError(
+            refusal(
                 .notFound,
                 "Access to \(name) was refused (\(status)). Its signature may have expired: get a fresh URL, "
                     + "or pass credentials with --header.")
-        case 407: MediaError(.network, "The proxy refused \(name) (\(status)). Check the proxy's credentials.")
-        case 408, 425, 429, 500...: TransientFailure("the server answered \(status)", retryAfter: response.retryAfter)
-        default: MediaError(.notFound, "The server does not give out \(name) (\(status)). Check the URL.")
+        case 407: refusal(.network, "The proxy refused \(name) (\(status)). Check the proxy's credentials.")
+        case 408, 425, 429, 500...:
+            TransientFailure(
+                cause: "the server answered \(status)", retryAfter: response.retryAfter, httpStatus: response.status)
+        default: refusal(.notFound, "The server does not give out \(name) (\(status)). Check the URL.")
         }
     }
 }

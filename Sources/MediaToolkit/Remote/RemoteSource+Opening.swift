@@ -2,7 +2,9 @@ import SystemSupport
 
 extension RemoteSource {
     /// Asks the server which version it has, and finds the bytes that are already kept of that version.
-    static func open(_ address: WebAddress, in session: RemoteSession, interrupt: Interrupt) throws -> RemoteSource {
+    static func open(_ address: WebAddress, mayGrow: Bool = false, in session: RemoteSession, interrupt: Interrupt)
+        throws -> RemoteSource
+    {
         let key = session.downloadKey(for: address)
         // Processes that start together take turns, so that only the first fetches the opening bytes.
         let turn = try? session.cache?.files.lock(.making(key), patience: .seconds(2), interrupt: interrupt)
@@ -11,7 +13,7 @@ extension RemoteSource {
         var retries = session.retries(for: address)
         while true {
             do {
-                return try open(address, known: known, in: session, interrupt: interrupt)
+                return try open(address, known: known, mayGrow: mayGrow, in: session, interrupt: interrupt)
             } catch let failure as TransientFailure {
                 try retries.wait(after: failure, interrupt: interrupt)
             }
@@ -24,7 +26,7 @@ extension RemoteSource {
     }
 
     private static func open(
-        _ address: WebAddress, known: RemoteVersion?, in session: RemoteSession, interrupt: Interrupt
+        _ address: WebAddress, known: RemoteVersion?, mayGrow: Bool, in session: RemoteSession, interrupt: Interrupt
     ) throws -> RemoteSource {
         if let known {
             // A server with neither tags nor ranges would answer a GET with the whole file. Not all allow a HEAD.
@@ -33,7 +35,8 @@ extension RemoteSource {
             let answer =
                 try head ?? session.get(address, range: 0..<1, conditions: known.conditions, interrupt: interrupt)
             if known.isConfirmed(by: answer) {
-                let file = RemoteFile(address, location: answer.address, version: known, session: session)
+                let file = RemoteFile(
+                    address, location: answer.address, version: known, mayGrow: mayGrow, session: session)
                 return RemoteSource(file, interrupt: interrupt)
             }
         }
@@ -46,7 +49,8 @@ extension RemoteSource {
         guard transfer.response.fileLength != nil else {
             return try download(transfer, from: address, in: session, interrupt: interrupt)
         }
-        let file = RemoteFile(address, location: transfer.address, version: RemoteVersion(transfer), session: session)
+        let file = RemoteFile(
+            address, location: transfer.address, version: RemoteVersion(transfer), mayGrow: mayGrow, session: session)
         let source = RemoteSource(file, interrupt: interrupt)
         try source.adopt(transfer, interrupt: interrupt)
         return source
@@ -69,7 +73,7 @@ extension RemoteSource {
             }
             if part.isEmpty { break }
         }
-        let file = RemoteFile(address, location: transfer.address, version: version, session: session)
+        let file = RemoteFile(address, location: transfer.address, version: version, mayGrow: false, session: session)
         // A body that may have been cut short unnoticed is not kept, or the damage would last.
         let kept = transfer.response.marksItsEnd ? KeptDownload(file, interrupt: interrupt) : nil
         let store = BlockStore(length: version.length, kept: kept, scratch: scratch)

@@ -1,4 +1,4 @@
-import FFmpegCore
+import MediaPrimitives
 import Synchronization
 import SystemSupport
 
@@ -21,13 +21,15 @@ final class RemoteSource: ByteSource {
 
     var name: String { file.address.name }
     var length: Int64 { file.version.length }
-    var version: String? { file.version.identifier }
-    var identity: FileStatus.Identity? { nil }
-    var playlistAddress: String? { nil }
+    var hasChanged: Bool { file.session.hasMetChange }
 
-    func openReference(_ address: String, interrupt: Interrupt) throws -> any ByteSource {
-        throw MediaError(notMedia: name)
+    var origin: RemoteOrigin? {
+        RemoteOrigin(
+            version: file.version.identifier, hasStrongTag: file.version.hasStrongTag,
+            downloadDigest: file.session.downloadKey(for: file.address).digest, query: file.location.query)
     }
+
+    func allowEviction() { store.allowEviction() }
 
     func read(into buffer: UnsafeMutableRawBufferPointer, at offset: Int64, interrupt: Interrupt) throws -> Int {
         try interrupt.check()

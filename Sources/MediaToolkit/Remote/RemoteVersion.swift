@@ -29,9 +29,9 @@ struct RemoteVersion: Hashable, Sendable, Codable {
         return SHA256.hexDigest(of: [entityTag ?? "", hasStrongTag ? "" : lastModified ?? "", place, "\(length)"])
     }
 
-    /// Headers that make the server answer 304, and send nothing, if this is still its version. A date is no use
-    /// there: most servers also say 304 of an older file that is put in its place.
-    var conditions: [String] { entityTag.map { ["If-None-Match: \($0)"] } ?? [] }
+    /// Headers that make the server answer 304, and send nothing, if these are still its bytes. A weak tag or a date is
+    /// no use there: servers also say 304 of other bytes that mean the same, or of an older file put in this one's place.
+    var conditions: [String] { entityTag.map { hasStrongTag ? ["If-None-Match: \($0)"] : [] } ?? [] }
 
     /// Whether an answer vouches for this version.
     func isConfirmed(by transfer: HTTPTransfer) -> Bool {

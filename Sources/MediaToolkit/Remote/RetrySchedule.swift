@@ -5,9 +5,12 @@ import SystemSupport
 struct TransientFailure: Error {
     /// Finishes the sentence "Cannot fetch the file: ...".
     let cause: String
-    let retryAfter: Double?
+    var retryAfter: Double?
+    var httpStatus: Int?
+}
 
-    init(_ cause: String, retryAfter: Double? = nil) { (self.cause, self.retryAfter) = (cause, retryAfter) }
+extension TransientFailure {
+    init(_ cause: String) { self.init(cause: cause) }
 }
 
 /// Counts the failures in a row and waits between them, twice as long each time.
@@ -23,12 +26,15 @@ struct RetrySchedule {
         failures += 1
         if let asked = failure.retryAfter, asked > Self.longestWait {
             let wait = asked.decimalText(places: 0)
-            throw MediaError(.network, "Cannot fetch \(name): \(failure.cause). Try again in \(wait) s, as it asks.")
+            throw MediaError(
+                .network, "Cannot fetch \(name): \(failure.cause). Try again in \(wait) s, as it asks.",
+                httpStatus: failure.httpStatus)
         }
         guard failures <= maximumRetries else {
             let attempts = failures > 1 ? " (\(failures) attempts)" : ""
             throw MediaError(
-                .network, "Cannot fetch \(name): \(failure.cause)\(attempts). Check the URL, or try again later.")
+                .network, "Cannot fetch \(name): \(failure.cause)\(attempts). Check the URL, or try again later.",
+                httpStatus: failure.httpStatus)
         }
         // The jitter keeps the many clients of one failed server from returning together.
         let backoff = 0.2 * Double(1 << min(failures - 1, 6)) * .random(in: 0.75...1.25)

@@ -8,6 +8,9 @@ final class StoryboardBuilder {
     static let vttName = "storyboard.vtt"
     static let bifName = "storyboard.bif"
 
+    /// While sheets are being replaced, this names all that are ours, so that the run after a kill can clear them away.
+    private static let ledgerName = ".storyboard-sheets"
+
     private let layout: StoryboardLayout
     private let folder: FilePath
     private let file: MediaFile
@@ -44,8 +47,12 @@ final class StoryboardBuilder {
         let sheets = (0..<layout.sheetCount).map { folder.appending(layout.sheetName($0)) }
         let olderSheets = sheetsOfOlderStoryboard()
         let olderBIF = bif == nil && !olderSheets.isEmpty ? [folder.appending(Self.bifName)] : []
-        // Until the new cues are in place, the old ones would point at the wrong tiles.
-        if sheets.count > 1 || !olderSheets.isEmpty { vtt.path.remove() }
+        let ledger = folder.appending(Self.ledgerName)
+        if sheets.count > 1 || !olderSheets.isEmpty {
+            try OutputFile.write(olderSheets.union(sheets).flatMap { $0.name.bytes + "#\n".utf8 }, to: ledger)
+            // Until the new cues are in place, the old ones would point at the wrong tiles.
+            vtt.path.remove()
+        }
         if sheets.count == 1 {
             try spool.commit()
         } else {
@@ -58,10 +65,11 @@ final class StoryboardBuilder {
         for path in olderSheets.subtracting(sheets) + olderBIF where path.status?.identity != file.source.identity {
             path.remove()
         }
+        ledger.remove()
         return StoryboardWriter.Report(
             vtt: vtt.path.url, sheets: sheets.map(\.url), bif: bif.map { _ in folder.appending(Self.bifName).url },
             tileCount: layout.count, tileSize: layout.tileSize, interval: layout.interval,
-            warnings: isDamaged ? [file.concealmentWarning] : [])
+            warnings: file.warnings(isDamaged: isDamaged))
     }
 
     private func place(_ tile: StoryboardLayout.Tile) throws {
@@ -80,9 +88,9 @@ final class StoryboardBuilder {
         spoolEnd += Int64(bytes.count)
     }
 
-    /// The sheets that the folder's present cues name. Nothing else there is ours to remove.
+    /// The sheets that the folder's present cues or a ledger name. Nothing else there is ours to remove.
     private func sheetsOfOlderStoryboard() -> Set<FilePath> {
-        guard let cues = try? folder.appending(Self.vttName).contents() else { return [] }
+        let cues = [Self.ledgerName, Self.vttName].flatMap { (try? folder.appending($0).contents()) ?? [] }
         let names = cues.split(separator: UInt8(ascii: "\n")).compactMap { line in
             line.firstIndex(of: UInt8(ascii: "#")).map { FilePath(bytes: line[..<$0]).name }
         }

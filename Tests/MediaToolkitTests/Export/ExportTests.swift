@@ -101,7 +101,8 @@ struct ExportTests {
         let frames = try Stamp.frames(of: scratch.exported)
         #expect(report.plan.video == .encoded && frames.count == 150)
         let row = frames[149].rgba.dropFirst(130 * 256 * 4)
-        #expect(row.prefix(50 * 4).allSatisfy { $0 < 8 || $0 == 255 } && row.dropFirst(70 * 4).first ?? 0 > 150)
+        let bar = row.prefix(50 * 4).enumerated().filter { $0.offset % 4 != 3 }
+        #expect(bar.allSatisfy { $0.element < 8 } && row.dropFirst(70 * 4).first ?? 0 > 150)
     }
 
     @Test(arguments: [false, true], [ExportPreset.auto, .highest])
@@ -120,7 +121,7 @@ struct ExportTests {
         let report = try await scratch.export(Project.media("numbered.mp4")) {
             ($0.maximumBytes, $0.isMuted) = (cap, cap < 20000)
         }
-        #expect((cap * 8 / 10...cap).contains(Int64(try Data(contentsOf: scratch.exported).count)))
+        #expect((cap * 85 / 100...cap).contains(Int64(try Data(contentsOf: scratch.exported).count)))
         #expect(try scratch.exportedTimes().count == 90)
         #expect((report.plan.size == Stamp.size) == (cap > 20000))
     }
@@ -211,6 +212,25 @@ struct ExportTests {
         cancelled.cancel()
         await #expect(throws: MediaError.cancelled) { try await cancelled.export(to: scratch["never.mp4"]) }
         #expect(cancelled.status == .cancelled && scratch.names() == ["out.mp4"])
+    }
+
+    @Test func aSessionCancelledInMidExportLeavesNothing() async throws {
+        let clip = try Array(
+            Data(contentsOf: Clip("large.mp4", "-qp 0 -preset ultrafast -movflags +faststart", frames: 600).url()))
+        // The middle of the file never arrives, so the export cannot end first.
+        let middle = clip.count / 2..<clip.count / 2 + 1
+        let server = try FaultyServer { request in
+            let answer = request.answer(with: clip)
+            guard let range = request.range, range.overlaps(middle) else { return answer }
+            return answer.cut(to: middle.lowerBound - range.lowerBound, stalls: true)
+        }
+        let session = ExportSession(asset: try RemoteFixture().asset(server.url()))
+        let destination = scratch.exported
+        let export = Task { try await session.export(to: destination) }
+        let share = await session.progress.first { $0 > 0 }
+        session.cancel()
+        await #expect(throws: MediaError.cancelled) { try await export.value }
+        #expect(share.map { $0 < 1 } == true && session.status == .cancelled && scratch.names().isEmpty)
     }
 
     @Test func thePlannerExplainsItself() throws {

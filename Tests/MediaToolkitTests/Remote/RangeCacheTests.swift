@@ -56,12 +56,12 @@ struct RangeCacheTests {
     @Test(arguments: ["a.bin", "dated/a.bin", "whole/a.bin"])
     func neverMixesVersions(path: String) async throws {
         _ = try await fixture.read(site.url(path), 1_000_000..<1_100_000)
-        let version = try await fixture.open(site.url(path)).version
+        let version = try await fixture.open(site.url(path)).origin?.version
         let other = RemoteFixture.noise(file.count, seed: 2)
         // The same length and an older date: a rollback.
         try site.publish(other, as: "a.bin", date: 9e8)
         #expect(try await isSame(fixture.read(site.url(path)), other))
-        #expect(try await fixture.open(site.url(path)).version != version)
+        #expect(try await fixture.open(site.url(path)).origin?.version != version)
         #expect(try await fixture.cache.statistics().downloads == 1)
     }
 

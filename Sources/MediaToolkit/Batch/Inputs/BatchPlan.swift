@@ -26,19 +26,22 @@ struct BatchPlan: Sendable {
     {
         signatureParameters = Set(network.signatureParameters.map { $0.lowercased() })
         for input in inputs {
+            // An id that is a signed URL would reach the manifest, the logs and a folder's name.
+            let givenID = input.id.map { $0.contains("://") ? $0.withoutURLSecrets : $0 }
+            let hasOwnID = givenID != nil && givenID == input.id
             switch input.location {
             case .remote(let url):
                 let source = Self.source(of: url)
-                let id = input.id ?? String(source.drop { $0 != "/" }.dropFirst(2))
+                let id = givenID ?? String(source.drop { $0 != "/" }.dropFirst(2))
                 entries.append(
-                    Entry(id: id, source: source, location: input.location, size: 0, hasOwnID: input.id != nil))
+                    Entry(id: id, source: source, location: input.location, size: 0, hasOwnID: hasOwnID))
             case .path(let path) where path.status?.kind == .folder:
                 seenFolders = Set([output.status?.identity].compactMap(\.self))
-                try addFolder(path.tidied, id: input.id, interrupt: interrupt)
+                try addFolder(path.tidied, id: givenID, interrupt: interrupt)
             case .path(let path):
                 if path.status == nil, !path.isNamedLikeVideo { unreadable = path }
                 add(
-                    path.tidied, id: input.id ?? path.name.distinctText, isOwn: input.id != nil, size: path.status?.size
+                    path.tidied, id: givenID ?? path.name.distinctText, isOwn: hasOwnID, size: path.status?.size
                 )
             }
         }

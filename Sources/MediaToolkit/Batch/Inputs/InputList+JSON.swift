@@ -33,6 +33,8 @@ extension InputList {
             && (!isRecord || members.contains { !FieldName($0.key).isKnown })
     }
 
+    private static let longestSource = 1 << 16
+
     private static let listKeys: Set = [
         "items", "data", "results", "videos", "inputs", "files", "urls", "sources", "records", "entries", "assets",
         "uploads", "clips", "stories", "rows", "value",
@@ -57,7 +59,7 @@ extension InputList {
     }
 
     private static func source(in entry: JSONNode) -> String? {
-        if case .string(let text) = entry.value { return text }
+        if case .string(let text) = entry.value { return text.utf8.count <= longestSource ? text : nil }
         guard case .object(let members) = entry.value else { return nil }
         let named = members.compactMap { member in FieldName(member.key).sourceRank.map { ($0, member.node) } }
         let values = named.sorted { $0.0 < $1.0 }.compactMap { source(in: $0.1) }

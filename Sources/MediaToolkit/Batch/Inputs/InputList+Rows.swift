@@ -13,7 +13,7 @@ extension InputList {
 
     /// Takes a table under its headings, or else one source a line.
     mutating func addRows(of text: String) throws(MediaError) {
-        let lines = text.split(omittingEmptySubsequences: false) { $0 == "\n" || $0 == "\r\n" || $0 == "\r" }
+        let lines = try text.lines(ofFile: name)
         guard let heading = Self.heading(among: lines) else { return try addLines(lines, from: 0) }
         guard heading.cells.count > 1 else {
             try addLines(lines, from: heading.place + 1)

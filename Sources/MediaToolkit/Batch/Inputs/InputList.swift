@@ -13,13 +13,10 @@ struct InputList {
         guard !bytes.starts(with: [0x50, 0x4B, 3, 4]), !bytes.starts(with: [0xD0, 0xCF, 0x11, 0xE0]) else {
             throw MediaError(.usage, "\(name) is a workbook or an archive. Save it as CSV.")
         }
-        let text = String(textFile: bytes).withoutCodeFence
+        let text = try String(textFile: bytes, name: name).withoutCodeFence
         // That is what a failed download leaves, and taking it at its word would empty the manifest.
         guard !text.allSatisfy(\.isWhitespace) else {
             throw MediaError(.usage, "\(name) is empty. Check what wrote it; a list of nothing is written [].")
-        }
-        guard !text.utf8.contains(0) else {
-            throw MediaError(.usage, "\(name) is not text. Pass lines, CSV or JSON; videos go in as INPUT.")
         }
         // A file's name can start with a bracket too, as in "[2024] trip.mp4".
         let start = String(text.lazy.filter { !$0.isWhitespace }.prefix(2))
@@ -37,7 +34,9 @@ struct InputList {
         if let id {
             if let first = firstUses[FilePath(id)], first.location != location {
                 throw mistake(
-                    line, "the id '\(id.prefix(60).printable)' is used on line \(first.line) too. Give each its own.")
+                    line,
+                    "the id '\(id.withoutURLSecrets.prefix(60).printable)' is used on line \(first.line) too. Give each its own."
+                )
             }
             firstUses[FilePath(id)] = (line, location)
         }
@@ -52,12 +51,11 @@ struct InputList {
         let text = String(source.trimmed)
         guard !text.isEmpty else { throw mistake(line, "there is no path or URL. Fill it in, or remove the entry.") }
         if text.isURL {
-            guard let url = URL(string: text) else { throw mistake(line, "the URL is not valid. Check its spelling.") }
+            guard let url = URL(typed: text) else { throw mistake(line, "the URL is not valid. Check its spelling.") }
             return Batch.Input(url).location
         }
-        // The name may have meant its spaces, have been decoded as Latin-1, or have been typed on Windows.
-        let latin1 = FilePath(bytes: text.unicodeScalars.map { UInt8(exactly: $0.value) ?? 0 })
-        let spellings = [FilePath(text), FilePath(source), latin1, FilePath(text.replacing("\\", with: "/"))]
+        // The name may have meant its spaces, or have been typed on Windows.
+        let spellings = [FilePath(text), FilePath(source), FilePath(text.replacing("\\", with: "/"))]
         if let path = spellings.first(where: { $0.status != nil }) { return .path(path) }
         // As a missing file it would be shown whole, query and all.
         guard !text.contains("://"), !text.drop(while: { $0 != "?" }).contains("=") else {
@@ -69,10 +67,6 @@ struct InputList {
 }
 
 extension String {
-    var isURL: Bool {
-        let scheme = utf8.prefix { (0x61...0x7A).contains($0 | 0x20) || (0x30...0x39).contains($0) }
-        return !scheme.isEmpty && utf8.dropFirst(scheme.count).starts(with: "://".utf8)
-    }
 
     /// Text that was pasted with the backticks around it, with its lines where they were.
     var withoutCodeFence: String {

@@ -50,7 +50,7 @@ struct ItemJob {
             let threads = try claim(ResourceBudget.Claim(for: file, isEncoding: false))
             var pass = try PicturePass(pictures, of: file, recipe: recipe, folder: folder.path, interrupt: interrupt)
             try folder.keep(pass.run(threads: threads) { progress($0 * pictureShare) })
-            if pass.isDamaged { warnings.append(file.concealmentWarning) }
+            warnings = file.warnings(isDamaged: pass.isDamaged)
         }
         if outputs.contains(.video), let settings = recipe.video {
             var job = try ExportJob(file: file, settings: settings, interrupt: interrupt)
@@ -74,12 +74,12 @@ struct ItemJob {
 
     /// What stands for the source's bytes. A playlist has nothing: its segments can change while it does not.
     private func content(of source: any ByteSource, track: Int?) throws -> String? {
-        guard source.playlistAddress == nil else { return nil }
+        guard !source.mayBePlaylist else { return nil }
         let choice = track.map { "track \($0)" } ?? ""
-        if let remote = (source as? RemoteSource)?.file, let version = source.version {
+        if let origin = source.origin, let version = origin.version {
             // A date and a length say too little to tell apart the files that one path gives for different queries.
             let place =
-                remote.version.hasStrongTag ? order.source : remote.session.downloadKey(for: remote.address).digest
+                origin.hasStrongTag ? order.source : origin.downloadDigest
             return SHA256.hexDigest(of: [place, version, "\(source.length)", choice])
         }
 

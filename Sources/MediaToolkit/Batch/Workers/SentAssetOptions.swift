@@ -17,6 +17,7 @@ struct SentAssetOptions: Codable, Sendable {
     private let timeout: Duration
     private let maximumRetries: Int
     private let signatureParameters: Set<String>
+    private let isPublicOnly: Bool
     private let cache: Cache?
 
     init(_ options: MediaAsset.Options) {
@@ -25,6 +26,7 @@ struct SentAssetOptions: Codable, Sendable {
             options.limits, options.videoTrackID, network.headers, network.timeout
         )
         (maximumRetries, signatureParameters) = (network.maximumRetries, network.signatureParameters)
+        isPublicOnly = network.allowsOnlyPublicAddresses
         certificateAuthorities = network.certificateAuthorities.map { FilePath($0).percentEncoded }
         cache = options.cache.map {
             Cache(
@@ -38,6 +40,7 @@ struct SentAssetOptions: Codable, Sendable {
         var (options, network) = (MediaAsset.Options(), NetworkOptions())
         (network.headers, network.timeout) = (headers, timeout)
         (network.maximumRetries, network.signatureParameters) = (maximumRetries, signatureParameters)
+        network.allowsOnlyPublicAddresses = isPublicOnly
         network.certificateAuthorities = certificateAuthorities.map { FilePath(percentEncoded: $0).url }
         (options.limits, options.videoTrackID, options.network) = (limits, videoTrack, network)
         options.cache = cache.map { cache in

@@ -5,12 +5,15 @@ final class WorkerHandle {
     /// How long a worker may go without any sign of progress.
     private static let patience = Duration.seconds(600)
 
+    private static let startAttempts = 3
+
     private let program: FilePath?
     private let setup: WorkerSetup
     private let recipeDigest: String
     private let budget: ResourceBudget
     private let interrupt: Interrupt
     private var running: (channel: Channel, process: ChildProcess?)?
+    private let threadCount = Monitor(0)
 
     /// With no program, the worker is a thread of this process.
     init(program: FilePath?, setup: WorkerSetup, recipeDigest: String, budget: ResourceBudget, interrupt: Interrupt) {
@@ -23,7 +26,11 @@ final class WorkerHandle {
         // One that died between items is not this item's fault.
         if (try? running?.channel.send(order)) == nil {
             stop()
-            let channel = try start()
+            guard let channel = try start() else {
+                let failure =
+                    "The worker for '\(order.source.printable)' was killed as it started, perhaps for lack of memory."
+                return WorkResult(item: order.failed(MediaError(.limitExceeded, "\(failure) Use fewer --jobs.")))
+            }
             try? channel.send(order)
         }
         let name = "'\(order.source.printable)'"
@@ -64,6 +71,12 @@ final class WorkerHandle {
         return process?.finish(grace: .milliseconds(300)) ?? .unknown
     }
 
+    /// Stops the worker, and waits for the threads of all that ran in this process, which may still be writing.
+    func finish() {
+        stop()
+        _ = try? threadCount.wait(Interrupt()) { $0 == 0 ? true : nil }
+    }
+
     private func awaitResult(timeout: Duration?, progress: (Double) -> Void) throws -> WorkResult {
         var grant: ResourceBudget.Grant?
         defer { budget.release(grant) }
@@ -88,24 +101,35 @@ final class WorkerHandle {
         throw Channel.Failure.closed
     }
 
-    private func start() throws -> Channel {
-        let channel = try launch()
-        try? channel.send(setup)
-        let answer: WorkerMessage? = try? channel.receive(interrupt, until: .now + Self.patience)
-        if case .ready(recipeDigest) = answer { return channel }
-        let ending = stop()
-        try interrupt.sleep(for: .milliseconds(100))
-        throw MediaError(
-            .usage,
-            "\(program?.description ?? "A thread") did not start as a batch worker (\(ending)). "
-                + "It must be a mediatool of this same version.")
+    /// Nil if the worker is killed each time, which says nothing against the program.
+    private func start() throws -> Channel? {
+        for _ in 0..<Self.startAttempts {
+            let channel = try launch()
+            try? channel.send(setup)
+            let answer: WorkerMessage? = try? channel.receive(interrupt, until: .now + Self.patience)
+            if case .ready(recipeDigest) = answer { return channel }
+            let ending = stop()
+            try interrupt.sleep(for: .milliseconds(100))
+            if ending.wasEndedFromOutside { continue }
+            throw MediaError(
+                .usage,
+                "\(program?.description ?? "A thread") did not start as a batch worker (\(ending)). "
+                    + "It must be a mediatool of this same version.")
+        }
+        return nil
     }
 
     /// The far end is closed here on return, so that the worker's death reads as the end of the channel.
     private func launch() throws -> Channel {
         let (near, far) = try Channel.pair()
         let process = try program.map { try ChildProcess($0, arguments: [BatchWorker.command], channel: far) }
-        if process == nil { startThread { BatchWorker.serve(far, interrupt: Interrupt()) {} } }
+        if process == nil {
+            threadCount.update { $0 += 1 }
+            startThread { [threadCount] in
+                BatchWorker.serve(far, interrupt: Interrupt()) {}
+                threadCount.update { $0 -= 1 }
+            }
+        }
         running = (near, process)
         return near
     }

@@ -102,7 +102,8 @@ package struct ExportPlanner: Sendable {
         let lateStart = track.startsLate ? "it starts late, and the gap is filled with silence" : nil
         var obstacle =
             isPassthrough
-            ? nil : track.codec != "aac" ? "it is \(track.codec), not AAC" : track.copyObstacle ?? lateStart
+            ? nil
+            : track.codec != "aac" ? "it is \(track.codec), not AAC" : track.unsafety ?? track.copyObstacle ?? lateStart
         let ownRate = track.bitRate ?? 64000 * Int64(min(max(track.channelCount, 1), 8))
         if let allowance = budget?.soundBitRate(duration: source.duration),
             obstacle != nil || ownRate > allowance * 3 / 2

@@ -14,6 +14,8 @@ package struct ExportSource: Sendable {
         package var channelCount = 2
         package var sampleRate = 48000
         package var startsLate = false
+        /// Why a sound would not play everywhere, although it is AAC.
+        package var unsafety: String?
         /// Why the packets cannot be stored as they are, whatever the codec.
         package var copyObstacle: String?
 
@@ -104,6 +106,15 @@ extension ExportSource.Track {
             parameters.channelCount, parameters.sampleRate, parameters.bitRate.map { min($0, 1 << 40) }
         )
         isDecodable = parameters.hasDecoder && (stream.kind != .audio || channelCount > 0 && sampleRate > 0)
+        if codec == "aac" {
+            if let profile = parameters.profile, !["LC", "HE-AAC", "HE-AACv2"].contains(profile) {
+                unsafety = "few devices play its profile, \(profile)"
+            } else if sampleRate > 48000 {
+                unsafety = "its rate is over 48 kHz"
+            } else if channelCount > 6 {
+                unsafety = "it has \(channelCount) channels"
+            }
+        }
         (fitsMP4, isDefault) = (Muxer.canHold(parameters), stream.isDefault)
     }
 }

@@ -3,30 +3,42 @@ import FFmpegCore
 /// The parameter sets of an H.264 or HEVC stream: what an MP4 must list up front for every decoder to play it.
 struct ParameterSets {
     private(set) var units: [[UInt8]]
-    /// A record for the MP4, if the source's own lacks the sets.
+    /// A record for the MP4, if the source's own will not do.
     private(set) var completedConfiguration: [UInt8]?
     private let isHEVC: Bool
 
-    init(codec: CodecParameters, keyframe: Packet, syntax: NALSyntax) throws {
+    init(codec: CodecParameters, keyframe: Packet, syntax: NALSyntax, keepsUserData: Bool) throws {
         isHEVC = codec.name == "hevc"
         let record = codec.configuration
         units = Self.units(inConfiguration: record, isHEVC: isHEVC)
-        guard !units.contains(where: isSequenceSet) else { return }
+        guard !units.contains(where: isSequenceSet) else {
+            // A configuration can hold makers' notes too.
+            let cleaned = keepsUserData ? units : units.compactMap(syntax.removingUserData(fromUnit:))
+            guard cleaned != units else { return }
+            units = cleaned
+            let withStartCodes: [UInt8] = units.flatMap { [0, 0, 0, 1] + $0 }
+            completedConfiguration =
+                syntax.lengthSize.map { self.record(like: record, lengthSize: $0) } ?? withStartCodes
+            return
+        }
         units = syntax.units(in: keyframe.bytes).map(Array.init).filter { kind(of: $0) != nil }
         guard units.contains(where: isSequenceSet), let lengthSize = syntax.lengthSize else {
             throw CopyObstacle(subject: .video, reason: "its parameter sets are missing")
         }
-        completedConfiguration = isHEVC ? hevcRecord(header: record.prefix(22)) : avcRecord(lengthSize: lengthSize)
+        completedConfiguration = self.record(like: record, lengthSize: lengthSize)
     }
 
-    /// Whether the keyframe brings no sets but these.
-    func cover(_ keyframe: Packet, syntax: NALSyntax, includingPictureSets: Bool) -> Bool {
-        let inBand = syntax.units(in: keyframe.bytes).filter { kind(of: [$0[0]]) != nil }.map(Array.init)
-        let all = inBand + Self.units(inConfiguration: keyframe.newConfiguration ?? [], isHEVC: isHEVC)
-        return all.allSatisfy { unit in
-            units.contains(unit) || kind(of: unit) == nil
-                || !(isSequenceSet(unit) || includingPictureSets || keyframe.newConfiguration != nil)
+    /// How the sets that a packet brings differ from these.
+    enum Change { case none, pictureSets, format }
+
+    func change(in packet: Packet, syntax: NALSyntax) -> Change {
+        let inBand = syntax.units(in: packet.bytes).filter { kind(of: [$0[0]]) != nil }.map(Array.init)
+        let announced = Self.units(inConfiguration: packet.newConfiguration ?? [], isHEVC: isHEVC)
+        func isNew(_ unit: [UInt8]) -> Bool { kind(of: unit) != nil && !units.contains(unit) }
+        if announced.contains(where: isNew) || inBand.contains(where: { isNew($0) && isSequenceSet($0) }) {
+            return .format
         }
+        return inBand.contains(where: isNew) ? .pictureSets : .none
     }
 
     /// An H.264 id that no sequence or picture set has.
@@ -53,12 +65,17 @@ struct ParameterSets {
         return record + (profile >= 100 ? [0xFD, 0xF8, 0xF8, 0] : [])
     }
 
+    private func record(like original: [UInt8], lengthSize: Int) -> [UInt8] {
+        isHEVC ? hevcRecord(header: original.prefix(22)) : avcRecord(lengthSize: lengthSize)
+    }
+
     private func hevcRecord(header: ArraySlice<UInt8>) -> [UInt8] {
-        let arrays = [32, 33, 34].flatMap { (type: UInt8) -> [UInt8] in
-            let members = units.filter { kind(of: $0) == type }.prefix(255)
+        let types = Set(units.map { $0[0] >> 1 & 63 }).sorted()
+        let arrays = types.flatMap { type -> [UInt8] in
+            let members = units.filter { $0[0] >> 1 & 63 == type }.prefix(255)
             return [0x80 | type, 0, UInt8(members.count)] + members.flatMap(Self.withLength)
         }
-        return header + [3] + arrays
+        return header + [UInt8(types.count)] + arrays
     }
 
     /// The unit's type, if it is a parameter set.

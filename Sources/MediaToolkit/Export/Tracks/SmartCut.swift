@@ -31,7 +31,6 @@ final class SmartCut: TrackSource {
         middle = try VideoCopy(
             file: file, range: range, span: span, depth: depth, keepsUserData: settings.keepsMetadata,
             interrupt: interrupt)
-        middle.allowsNewPictureSets = false
         guard let syntax = NALSyntax(codec: stream.codec), let sets = middle.parameterSets, let id = sets.unusedID
         else {
             throw Self.obstacle("it has no free parameter set id")

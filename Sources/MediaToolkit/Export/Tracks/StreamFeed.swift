@@ -15,6 +15,7 @@ final class StreamFeed {
 
     init(stream: StreamInfo, file: MediaFile, range: ExportRange, interrupt: Interrupt) throws {
         (self.stream, self.file, self.range, repair) = (stream, file, range, range.timeline.repair)
+        try file.checkEdits(of: stream)
         // Most containers index the picture alone, so that is the stream to seek by.
         let guide = file.format.isMP4 ? stream : range.timeline.stream
         let seeks = range.timeline.canSeek && range.start.seconds > 5

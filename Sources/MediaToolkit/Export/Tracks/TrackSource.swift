@@ -17,7 +17,7 @@ extension TrackSource {
 
 /// Something found on the way that rules out copying a track. The export starts again without the copy.
 struct CopyObstacle: Error {
-    enum Subject { case video, smartCut, sound }
+    enum Subject { case video, pictureSets, smartCut, sound }
 
     let subject: Subject
     /// Finishes the sentence "The video is encoded: ...".

@@ -3,12 +3,15 @@ import SystemSupport
 
 /// The packets of whole GOPs, moved to the output's clock and checked for whatever would make a copy wrong.
 final class VideoCopy: TrackSource {
-    let track: OutputTrack
+    private(set) var track: OutputTrack
     let parameterSets: ParameterSets?
     private(set) var closingTick: Int64?
     var clock: DecodeClock
-    /// Set for a smart cut, whose own parameter sets must not be overwritten by any that turn up later.
-    var allowsNewPictureSets = true
+    /// Whether picture sets may change on the way. The track is then tagged so, which fewer players take.
+    var allowsNewPictureSets: Bool {
+        get { track.hasInBandParameterSets }
+        set { track.hasInBandParameterSets = newValue }
+    }
 
     private let file: MediaFile
     private let range: ExportRange
@@ -38,7 +41,9 @@ final class VideoCopy: TrackSource {
         } while upcoming.map { !$0.isKey || span.first != nil && $0.pts != span.first } == true
         guard let upcoming else { throw CopyObstacle(subject: .video, reason: "it has no keyframe") }
 
-        parameterSets = try cursor.syntax.map { try ParameterSets(codec: stream.codec, keyframe: upcoming, syntax: $0) }
+        parameterSets = try cursor.syntax.map {
+            try ParameterSets(codec: stream.codec, keyframe: upcoming, syntax: $0, keepsUserData: keepsUserData)
+        }
         let codec = try parameterSets?.completedConfiguration.map(stream.codec.replacing) ?? stream.codec
         track = OutputTrack(codec: codec, timeBase: range.timeBase, original: stream)
     }
@@ -52,13 +57,9 @@ final class VideoCopy: TrackSource {
             }
             if packet.isKey, tick == span.stop { return try finish(isAtStop: true) }
             if packet.isEncrypted { throw MediaError(protected: file.name) }
-            if packet.isKey { try checkParameters(of: packet) }
+            try checkParameters(of: packet)
             // Only decoding can tell whether the damage is small enough to conceal.
-            if let syntax = cursor.syntax, syntax.lengthSize != nil, !packet.bytes.isEmpty,
-                syntax.units(in: packet.bytes).isEmpty
-            {
-                throw obstacle("some of its frames are damaged")
-            }
+            if !packet.bytes.isEmpty, isMalformed(packet) { throw obstacle("some of its frames are damaged") }
             guard !packet.bytes.isEmpty, let pts = try place(packet, at: tick) else { continue }
             packet.duration = max(1, range.outputTick(tick + range.timeline.ticks(lasting: packet.duration)) - pts)
             try clock.stamp(packet, pts: pts)
@@ -93,15 +94,25 @@ final class VideoCopy: TrackSource {
         return range.placement(of: tick)
     }
 
-    private func checkParameters(of keyframe: Packet) throws {
+    private func isMalformed(_ packet: Packet) -> Bool {
+        if let syntax = cursor.syntax { return syntax.units(in: packet.bytes).isEmpty }
+        let usesStartCodes = ["mpeg4", "mpeg2video"].contains(track.codec.name)
+        let opening = packet.bytes.prefix(64)
+        return opening.count == 64 && (usesStartCodes ? !opening.contains([0, 0, 1]) : opening.allSatisfy { $0 == 0 })
+    }
+
+    private func checkParameters(of packet: Packet) throws {
         guard let parameterSets, let syntax = cursor.syntax else {
-            if let new = keyframe.newConfiguration, new != track.codec.configuration {
+            if let new = packet.newConfiguration, new != track.codec.configuration {
                 throw obstacle("its format changes on the way")
             }
             return
         }
-        if !parameterSets.cover(keyframe, syntax: syntax, includingPictureSets: !allowsNewPictureSets) {
-            throw obstacle("its size or format changes on the way")
+        switch parameterSets.change(in: packet, syntax: syntax) {
+        case .format: throw obstacle("its size or format changes on the way")
+        case .pictureSets where !allowsNewPictureSets:
+            throw CopyObstacle(subject: .pictureSets, reason: "its parameter sets change on the way")
+        case .pictureSets, .none: break
         }
     }
 

@@ -11,7 +11,7 @@ struct TimedPicture: Sendable {
 
 /// Encodes pictures that another thread decodes and scales meanwhile.
 final class VideoEncoding: TrackSource {
-    let track: OutputTrack
+    private(set) var track: OutputTrack
     private(set) var closingTick: Int64?
     private(set) var hasMetDamage = false
     private let encoder: Encoder
@@ -76,6 +76,7 @@ extension VideoEncoding {
             }
         }
         try self.init(settings: encoding, pictures: pictures)
+        track.sideData = timeline.stream.portableSideData.filter(\.isProjection)
     }
 }
 

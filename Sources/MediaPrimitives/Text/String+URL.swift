@@ -1,0 +1,50 @@
+package import FoundationEssentials
+
+extension String {
+    /// Whether the text starts with a scheme and `://`.
+    package var isURL: Bool {
+        let scheme = utf8.prefix { (0x61...0x7A).contains($0 | 0x20) || (0x30...0x39).contains($0) }
+        return !scheme.isEmpty && utf8.dropFirst(scheme.count).starts(with: "://".utf8)
+    }
+
+    /// The text without what may grant access, if it is or holds a URL: the query, the credentials and `;` parameters.
+    package var withoutURLSecrets: String {
+        let hasQuery = drop { $0 != "?" }.contains("=")
+        let beforeQuery = prefix { $0 != "?" }
+        // A URL that was taken for a path may have lost one of its slashes.
+        guard
+            let mark = beforeQuery.firstRange(of: "://") ?? (hasPrefix("http") ? beforeQuery.firstRange(of: ":/") : nil)
+        else { return hasQuery ? String(beforeQuery) : self }
+        let rest = beforeQuery[mark.upperBound...]
+        let hostStart = rest.prefix { $0 != "/" }.lastIndex(of: "@").map(rest.index(after:)) ?? rest.startIndex
+        return String(beforeQuery[..<mark.upperBound] + rest[hostStart...].prefix { $0 != ";" && $0 != "#" })
+    }
+}
+
+extension URL {
+    /// Reads a URL as people paste it. Given one character that needs escaping, `init(string:)` also escapes every
+    /// `%` of the escapes that are there already.
+    package init?(typed text: String) {
+        let afterScheme = text.firstRange(of: "://")?.upperBound ?? text.startIndex
+        let pathStart = text[afterScheme...].firstIndex { "/?#".contains($0) } ?? text.endIndex
+        self.init(string: text[..<pathStart] + Array(text[pathStart...].utf8).escapedForURL)
+    }
+}
+
+extension [UInt8] {
+    /// A URL's path and query, with the bytes that may not stand there escaped, and its own escapes left alone.
+    package var escapedForURL: String {
+        func isHexDigit(at place: Int) -> Bool { place < count && Character(Unicode.Scalar(self[place])).isHexDigit }
+        var text = ""
+        for (place, byte) in enumerated() {
+            let isStrayPercent = byte == UInt8(ascii: "%") && !(isHexDigit(at: place + 1) && isHexDigit(at: place + 2))
+            let isForbidden = byte <= 0x20 || byte >= 0x7F || "\"<>[\\]^`{|}".utf8.contains(byte)
+            if isForbidden || isStrayPercent {
+                text += (byte < 16 ? "%0" : "%") + String(byte, radix: 16, uppercase: true)
+            } else {
+                text.unicodeScalars.append(Unicode.Scalar(byte))
+            }
+        }
+        return text
+    }
+}

@@ -1,0 +1,97 @@
+import FFmpegCore
+import SystemSupport
+
+/// The last guard before an export gets its name: what was written, against the source's own account and our report.
+package struct ExportAudit {
+    /// The video of a file or a stretch, in sum.
+    package struct Summary: Sendable {
+        /// Nil where packets do not stand for frames.
+        package var frameCount: Int?
+        package var longestGap: Double
+        package var seconds: Double
+
+        package init(frameCount: Int?, longestGap: Double, seconds: Double) {
+            self.frameCount = frameCount
+            self.longestGap = longestGap
+            self.seconds = seconds
+        }
+    }
+
+    /// Damage that freezes the picture for no longer than this is a warning.
+    private static let concealment = FrameReader.longestConcealment.seconds
+    /// A gap that outlasts the whole of what a header states by this much comes from a wrong timestamp.
+    private static let implausibleExcess = 60.0
+
+    private let file: MediaFile
+    private let range: ExportRange
+    private let account: TrackAccount?
+
+    /// Refuses, before any work, a source whose timestamps contradict each other.
+    init(file: MediaFile, range: ExportRange, interrupt: Interrupt) throws {
+        self.file = file
+        self.range = range
+        account = range.timeline.isCounted ? nil : try TrackAccount(of: file, ticks: range.ticks, interrupt: interrupt)
+        guard let account else { return }
+        let bearable = range.timeline.ticks(in: FrameReader.longestConcealment) / range.timeline.frameTicks
+        let statedSeconds = file.format.isByteStream ? nil : file.statedDuration?.seconds
+        let hasImplausibleGap = statedSeconds.map { account.longestGap.seconds > $0 + Self.implausibleExcess } ?? false
+        if account.misplacedCount > min(max(2, bearable), 60) || hasImplausibleGap {
+            throw MediaError(.damagedInput, "The timestamps of \(file.name) are damaged. Upload or fetch it again.")
+        }
+    }
+
+    /// `videoEnd` is where we are about to say that the picture ends.
+    func check(_ output: any ByteSource, videoEnd: MediaTime, interrupt: Interrupt) throws {
+        let demuxer = try Demuxer(source: output, limits: MediaLimits(), interrupt: interrupt, probes: false)
+        guard let stream = demuxer.streams.first else { throw file.lossError(at: nil) }
+        // The source's last frame was found by a seek, so it also counts where reading straight on broke off.
+        let lastFrame = try file.extent(interrupt).lastFrameTime ?? .zero
+        let expectedEnd = max(videoEnd, min(lastFrame, range.end) - range.start)
+        func fault(written ticks: [Int64], source: TrackAccount?) -> String? {
+            let written = TrackAccount(ticks: ticks, timeBase: stream.timeBase)
+            let end = stream.time(ofTick: (stream.startTime ?? 0) + (stream.duration ?? 0))
+            let found = Summary(
+                frameCount: written.frameCount, longestGap: written.longestGap.seconds, seconds: end.seconds)
+            return Self.fault(in: found, expecting: summary(of: source, seconds: expectedEnd.seconds))
+        }
+        let indexed = demuxer.index(of: stream.index).filter { !$0.isHidden }.map(\.tick)
+        guard fault(written: indexed, source: account) != nil else { return }
+
+        // Decode times raise false alarms where frames are long, so the packets have the last word.
+        var shown: [Int64] = []
+        demuxer.select([stream.index])
+        while let packet = try demuxer.read() {
+            if !packet.isHidden, let tick = packet.pts { shown.append(tick) }
+        }
+        let exact = try account.map { _ in
+            try TrackAccount(of: file, ticks: range.ticks, isExact: true, interrupt: interrupt)
+        }
+        guard let fault = fault(written: shown, source: exact) else { return }
+        throw MediaError(
+            .damagedInput, "The export of \(file.name) \(fault). The file is damaged: upload or fetch it again.")
+    }
+
+    private func summary(of account: TrackAccount?, seconds: Double) -> Summary {
+        var summary = Summary(frameCount: nil, longestGap: .infinity, seconds: seconds)
+        if let account, file.storesOneFramePerPacket(range.timeline) {
+            summary.frameCount = account.frameCount
+            summary.longestGap = account.longestGap.seconds
+        }
+        if file.format.hasConstantRate { summary.longestGap = range.timeline.frameInterval.seconds }
+        return summary
+    }
+
+    /// Finishes the sentence "The export ..."; nil if nothing is wrong.
+    package static func fault(in written: Summary, expecting source: Summary) -> String? {
+        if written.seconds < source.seconds - concealment {
+            return "would play for \(MediaTime(seconds: written.seconds)) of \(MediaTime(seconds: source.seconds))"
+        }
+        if written.longestGap > source.longestGap + concealment {
+            return "would freeze for \(MediaTime(seconds: written.longestGap))"
+        }
+        guard let expected = source.frameCount, let count = written.frameCount else { return nil }
+        // Frames that reach back past the first keyframe cannot be decoded, and small damage costs a few more.
+        let allowance = PacketCursor.reorderLimit + expected / 50
+        return count < expected - allowance ? "would have \(count) of its \(expected) frames" : nil
+    }
+}
