@@ -16,15 +16,21 @@ let package = Package(
     targets: [
         .systemLibrary(
             name: "CFFmpeg", pkgConfig: "libavformat",
-            providers: [.apt(["libavformat-dev", "libavcodec-dev", "libswscale-dev", "libswresample-dev"])]),
+            providers: [
+                .apt(["libavformat-dev", "libavcodec-dev", "libswscale-dev", "libswresample-dev", "libavfilter-dev"])
+            ]),
         .systemLibrary(name: "CCurl", pkgConfig: "libcurl", providers: [.apt(["libcurl4-openssl-dev"])]),
         .systemLibrary(name: "CSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
+        .systemLibrary(name: "CLoudness", pkgConfig: "libebur128", providers: [.apt(["libebur128-dev"])]),
         .target(name: "MediaPrimitives"),
         .target(name: "SystemSupport", dependencies: ["MediaPrimitives"]),
         .target(name: "FFmpegCore", dependencies: ["CFFmpeg", "MediaPrimitives", "SystemSupport"]),
+        .target(name: "MediaBytes", dependencies: ["CCurl", "CSQLite", "FFmpegCore"]),
+        .target(name: "MediaReading", dependencies: ["FFmpegCore"]),
+        .target(name: "MediaPipeline", dependencies: ["CLoudness", "MediaReading"]),
         .target(
             name: "MediaToolkit",
-            dependencies: ["CCurl", "CSQLite", "FFmpegCore", "MediaPrimitives", "SystemSupport"],
+            dependencies: ["MediaBytes", "MediaPipeline"],
             resources: pageSources.map { .embedInCode("Preview/Page/\($0)") }
         ),
         .target(name: "MediaToolCLI", dependencies: ["FFmpegCore", "MediaToolkit", "SystemSupport"]),

@@ -4,7 +4,7 @@
 
 build_packages=(
     pkg-config libavformat-dev libavcodec-dev libavutil-dev libswscale-dev libswresample-dev
-    libcurl4-openssl-dev libsqlite3-dev
+    libavfilter-dev libcurl4-openssl-dev libsqlite3-dev libebur128-dev
 )
 test_packages=(ffmpeg chromium nodejs nginx-light openssl libxml2-utils python3)
 slurm_packages=(slurmctld slurmd slurm-client iproute2)

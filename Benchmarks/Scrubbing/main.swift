@@ -1,7 +1,9 @@
+import FFmpegCore
 // Drags a finger along a video and back at 60 Hz, and compares the decoding with one `image(at:)` for each position.
 //
 //     swift run -c release scrub-benchmark VIDEO
 import FoundationEssentials
+import MediaReading
 import MediaToolkit
 import SystemSupport
 
@@ -52,7 +54,7 @@ struct Drag {
     }
 
     private func decodedFrames(of asset: MediaAsset) throws -> Int {
-        try asset.file(Interrupt()).statistics.counts.decodedFrames
+        try asset.file(Interrupt()).container.statistics.counts.decodedFrames
     }
 }
 

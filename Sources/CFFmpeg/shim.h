@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <libavcodec/avcodec.h>
+#include <libavfilter/avfilter.h>
 #include <libavformat/avformat.h>
 #include <libavutil/adler32.h>
 #include <libavutil/audio_fifo.h>
@@ -27,6 +28,7 @@ static const int MT_INVALID = AVERROR(EINVAL);
 static const int MT_UNSUPPORTED = AVERROR_PATCHWELCOME;
 static const int64_t MT_NO_TIME = AV_NOPTS_VALUE;
 
+static const int MT_SCALE_SMOOTH = SWS_BILINEAR;
 static const int MT_SCALE_QUICK = SWS_BICUBIC;
 static const int MT_SCALE_EXACT = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP;
 

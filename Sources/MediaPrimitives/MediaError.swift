@@ -14,6 +14,8 @@ public struct MediaError: LocalizedError, Hashable, Sendable, Codable, CustomStr
         case noVideo
         /// No decoder or encoder for the codec is available.
         case unsupportedCodec
+        /// The input has no sound.
+        case noAudio
         /// The input is encrypted.
         case protectedContent
         /// The part of the input that the job needs is missing or cannot be decoded.
@@ -32,11 +34,26 @@ public struct MediaError: LocalizedError, Hashable, Sendable, Codable, CustomStr
         case cannotFit
         /// The export preset cannot do what was asked of it.
         case incompatiblePreset
+        /// A live server turned the stream away.
+        case rejected
         /// The network failed. A retry may succeed.
         case network
         /// The task was cancelled.
         case cancelled
+        /// The caller's own code threw an error, which is the ``MediaError/underlyingError``.
+        case underlying
     }
+
+    /// What does not count when errors are compared or stored.
+    private struct Context: Hashable {
+        var commandLineMessage: String?
+        var underlyingError: (any Error)?
+
+        static func == (left: Context, right: Context) -> Bool { true }
+        func hash(into hasher: inout Hasher) {}
+    }
+
+    private enum CodingKeys: CodingKey { case code, message, httpStatus }
 
     /// The cause, for programs.
     public let code: Code
@@ -46,9 +63,24 @@ public struct MediaError: LocalizedError, Hashable, Sendable, Codable, CustomStr
     /// The status with which a server refused, such as 403 for an expired signature or 404 for a deleted file.
     public private(set) var httpStatus: Int?
 
-    package init(_ code: Code, _ message: String, httpStatus: Int?) {
-        self.init(code, message)
+    private var context = Context()
+
+    /// The caller's own error, where that is what ended the job.
+    public var underlyingError: (any Error)? { context.underlyingError }
+
+    package init(_ code: Code, advising advice: Advice, httpStatus: Int? = nil) {
+        self.init(code, advice.library)
         self.httpStatus = httpStatus
+        context.commandLineMessage = advice.commandLine
+    }
+
+    /// The message in both of its spellings.
+    package var advice: Advice { Advice(library: message, commandLine: context.commandLineMessage ?? message) }
+
+    /// The error as the tool shows it: with flags for settings, and with one of the tool's codes.
+    package var forCommandLine: MediaError {
+        MediaError(
+            code == .underlying ? .damagedInput : code, advising: "\(advice.commandLine)", httpStatus: httpStatus)
     }
 
     /// Creates an error.
@@ -70,7 +102,9 @@ public struct MediaError: LocalizedError, Hashable, Sendable, Codable, CustomStr
         switch error {
         case let error as MediaError: self = error
         case is CancellationError: self = .cancelled
-        default: self.init(.damagedInput, "Unexpected failure: \(error)")
+        default:
+            self.init(.underlying, "The job was ended by another error: \(error)")
+            context.underlyingError = error
         }
     }
 }

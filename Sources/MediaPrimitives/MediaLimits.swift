@@ -20,13 +20,17 @@ public struct MediaLimits: Hashable, Sendable, Codable {
         guard timeCount > maximumTimes else { return }
         throw MediaError(
             .limitExceeded,
-            "\(timeCount) pictures are over the limit of \(maximumTimes). Ask for fewer, or raise --max-times.")
+            advising:
+                "\(timeCount) pictures are over the limit of \(maximumTimes). Ask for fewer, or raise \(.maximumTimes)."
+        )
     }
 
     package func tooManyPixels(in name: String, size: PixelSize? = nil) -> MediaError {
         let frame = size.map { "A \($0) picture" } ?? "A picture"
         return MediaError(
             .limitExceeded,
-            "\(frame) of \(name) is over the limit of \(maximumPixels) pixels. Raise --max-pixels if you trust it.")
+            advising:
+                "\(frame) of \(name) is over the limit of \(maximumPixels) pixels. Raise \(.maximumPixels) if you trust it."
+        )
     }
 }

@@ -19,8 +19,10 @@ package enum MediaTool {
             let invocation = try parse(words)
             if invocation.has(.version) { supervisor.finish(.success(Help.version)) }
             if invocation.has(.help) { supervisor.finish(.success(Reply(help: Help.page(for: invocation.command)))) }
-            FFmpegLog.isVerbose = invocation.has(.verbose)
-            supervisor.run(timeout: try invocation.span(.timeout)) { try await invocation.command.run(invocation) }
+            if invocation.has(.verbose) { FFmpegLog.showOnStandardError() }
+            supervisor.run(timeout: try invocation.value(.timeout, .span)) {
+                try await invocation.command.run(invocation)
+            }
         } catch {
             supervisor.finish(.failure(error))
         }

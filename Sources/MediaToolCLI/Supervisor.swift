@@ -69,7 +69,7 @@ final class Supervisor: Sendable {
             if reply.exitCode == 0 { reply.exitCode = error.code.exitCode }
         }
         for warning in reply.warnings where !isQuiet { Console.warn(warning) }
-        for error in reply.errors { Console.fail(error.message) }
+        for error in reply.errors { Console.fail(error.advice.commandLine) }
         exit(reply.exitCode)
     }
 

@@ -47,15 +47,10 @@ package final class Channel: Sendable {
                     defer { unread.removeFirst(end + 1) }
                     return Data(unread[..<end])
                 }
-                try interrupt.check()
-                var watched = pollfd(fd: socket.number, events: Int16(POLLIN), revents: 0)
-                if poll(&watched, 1, 20) > 0 {
-                    unread += try [UInt8](unsafeUninitializedCapacity: 1 << 14) { buffer, count in
-                        count = max(0, read(socket.number, buffer.baseAddress, buffer.count))
-                        if count == 0 { throw Failure.closed }
-                    }
-                } else if let deadline, deadline < .now {
-                    throw Failure.timedOut
+                guard try interrupt.waitUntilReadable(socket.number, until: deadline) else { throw Failure.timedOut }
+                unread += try [UInt8](unsafeUninitializedCapacity: 1 << 14) { buffer, count in
+                    count = max(0, read(socket.number, buffer.baseAddress, buffer.count))
+                    if count == 0 { throw Failure.closed }
                 }
             }
         }

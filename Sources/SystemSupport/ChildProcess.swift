@@ -50,15 +50,17 @@ package struct ChildProcess: Sendable {
     }
 
     private func wait(for span: Duration) -> Ending? {
-        let deadline = ContinuousClock.now + span
-        repeat {
-            var status = Int32()
-            let found = waitpid(id, &status, WNOHANG)
-            if found == id { return status & 0x7F == 0 ? .exited(status >> 8 & 0xFF) : .signalled(status & 0x7F) }
-            if found < 0, errno != EINTR { return .unknown }
-            usleep(500)
-        } while .now < deadline
-        return nil
+        let hasEnded = Monitor(false)
+        // This looks without taking the status, so that the id stays the child's for a kill.
+        startThread { [id] in
+            var news = siginfo_t()
+            while waitid(P_PID, id_t(id), &news, WEXITED | WNOWAIT) < 0, errno == EINTR {}
+            hasEnded.update { $0 = true }
+        }
+        guard (try? hasEnded.wait(Interrupt(), until: .now + span) { $0 ? () : nil }) != nil else { return nil }
+        var status = Int32()
+        guard waitpid(id, &status, WNOHANG) == id else { return .unknown }
+        return status & 0x7F == 0 ? .exited(status >> 8 & 0xFF) : .signalled(status & 0x7F)
     }
 }
 

@@ -97,15 +97,11 @@ package final class LocalSource: ByteSource {
         let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: 1 << 16, alignment: 16)
         defer { buffer.deallocate() }
         let canReadWithoutBlocking = fcntl(pipe.number, F_GETFL) & O_NONBLOCK != 0
-        var (total, waits) = (Int64(0), 0)
+        var total: Int64 = 0
         while true {
-            try interrupt.check()
-            var watched = pollfd(fd: pipe.number, events: Int16(POLLIN), revents: 0)
-            if poll(&watched, 1, 20) <= 0 {
-                // A named pipe that nobody writes to never becomes ready, but it does read as ended.
-                waits += 1
-                guard canReadWithoutBlocking, waits > 25 else { continue }
-            }
+            // A named pipe that nobody writes to never becomes ready, but it does read as ended.
+            _ = try interrupt.waitUntilReadable(
+                pipe.number, until: canReadWithoutBlocking ? .now + .milliseconds(500) : nil)
             let count = Glibc.read(pipe.number, buffer.baseAddress, buffer.count)
             if count == 0 { return scratch }
             if count < 0 {
@@ -114,7 +110,8 @@ package final class LocalSource: ByteSource {
             }
             guard total + Int64(count) <= byteLimit else {
                 let limit = Quantity.text(byteLimit)
-                throw MediaError(.limitExceeded, "Over \(limit) came from \(name). Raise --max-input-size.")
+                throw MediaError(
+                    .limitExceeded, advising: "Over \(limit) came from \(name). Raise \(.maximumInputBytes).")
             }
             do {
                 try scratch.write(UnsafeRawBufferPointer(rebasing: buffer[..<count]), at: total)

@@ -12,11 +12,11 @@ package final class Once<Value: Sendable>: Sendable {
 
     package init() {}
 
-    package var state: State { monitor.update { $0 } }
+    package var state: State { monitor.read { $0 } }
 
     package func value(_ interrupt: Interrupt, compute: () throws -> Value) throws(MediaError) -> Value {
         var hasWaited = false
-        let found: State = try monitor.wait(interrupt) { state in
+        func look(_ state: inout State) -> State? {
             switch state {
             case .running:
                 hasWaited = true
@@ -28,6 +28,11 @@ package final class Once<Value: Sendable>: Sendable {
                 state = .running
                 return .running
             }
+        }
+        var found = try monitor.wait(interrupt, until: .now + Interrupt.stallPatience, for: look)
+        if found == nil {
+            interrupt.noteStall()
+            found = try monitor.wait(interrupt, for: look)
         }
         if case .done(let value) = found { return value }
         if case .failed(let error) = found { throw error }

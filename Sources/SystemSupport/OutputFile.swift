@@ -42,6 +42,12 @@ package final class OutputFile {
         }
     }
 
+    /// For a job that has several inputs.
+    package convenience init(path: FilePath, sparingAll inputs: [FileStatus.Identity]) throws(MediaError) {
+        let existing = path.status?.identity
+        try self.init(path: path, sparing: inputs.first { $0 == existing })
+    }
+
     deinit {
         guard let temporary else { return }
         temporary.remove()

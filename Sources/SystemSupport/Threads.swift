@@ -34,23 +34,20 @@ package func startThread(_ work: @escaping @Sendable () -> Void) {
     DispatchQueue(label: "mediatool.blocking").async(execute: work)
 }
 
-/// Awaits blocking work off the cooperative pool. Cancelling the task raises the interrupt.
-package func runBlocking<Value: Sendable>(
-    _ work: @escaping @Sendable (Interrupt) throws -> Value
-) async throws(MediaError) -> Value {
-    let interrupt = Interrupt()
-    let outcome: Result<Value, any Error> = await withTaskCancellationHandler {
-        await withCheckedContinuation { continuation in
-            startThread {
-                continuation.resume(
-                    returning: Result {
-                        try interrupt.check()
-                        return try work(interrupt)
-                    })
-            }
+/// Threads that can be waited for together.
+package final class ThreadGroup: Sendable {
+    private let runningCount = Monitor(0)
+
+    package init() {}
+
+    package func start(_ work: @escaping @Sendable () -> Void) {
+        runningCount.update { $0 += 1 }
+        startThread { [runningCount] in
+            work()
+            runningCount.update { $0 -= 1 }
         }
-    } onCancel: {
-        interrupt.raise()
     }
-    return try outcome.mapError(MediaError.init).get()
+
+    /// Blocks until all have ended.
+    package func join() { runningCount.wait { $0 == 0 } }
 }

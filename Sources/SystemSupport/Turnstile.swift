@@ -26,13 +26,15 @@ package final class Turnstile: Sendable {
                 if state.entries.removeValue(forKey: ticket) == nil { state.waiting.removeAll { $0 == ticket } }
             }
         }
-        try state.wait(interrupt) { state -> Void? in
-            guard state.waiting.first == ticket else { return nil }
+        func enter(_ state: inout State) -> Void? {
             let now = ContinuousClock.now
-            guard state.entries.values.count(where: { now - $0 < patience }) < limit else { return nil }
+            guard state.waiting.first == ticket, state.entries.values.count(where: { now - $0 < patience }) < limit
+            else { return nil }
             state.entries[state.waiting.removeFirst()] = now
             return ()
         }
+        // Nobody wakes us when a thread inside has merely stayed too long.
+        while try state.wait(interrupt, until: .now + patience, for: enter) == nil {}
         return try work()
     }
 }

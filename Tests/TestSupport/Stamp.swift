@@ -38,7 +38,8 @@ package enum Stamp {
     /// The number on each frame of a video or image file, as ffmpeg decodes it.
     package static func numbers(in file: URL) throws -> [Int?] { try frames(of: file).map(number) }
 
-    private static func pixel(_ image: RasterImage, _ x: Int, _ y: Int) -> [Int] {
+    /// Red, green and blue at a place of the stamp's own size.
+    package static func pixel(_ image: RasterImage, _ x: Int, _ y: Int) -> [Int] {
         let start = (y * image.height / size.height * image.width + x * image.width / size.width) * 4
         return image.rgba[start..<start + 3].map(Int.init)
     }

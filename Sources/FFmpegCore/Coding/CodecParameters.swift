@@ -1,8 +1,12 @@
 internal import CFFmpeg
 import MediaPrimitives
+import SystemSupport
 
 /// A copy of a stream's codec parameters, which outlives its demuxer and never changes once shared.
 package final class CodecParameters: @unchecked Sendable {
+    /// No codec lets more frames than this overtake another.
+    package static let reorderLimit = 16
+
     let pointer: UnsafeMutablePointer<AVCodecParameters>
 
     init(fill: (UnsafeMutablePointer<AVCodecParameters>) -> Int32) throws {
@@ -68,15 +72,7 @@ package final class CodecParameters: @unchecked Sendable {
         Int(av_image_get_buffer_size(pixelFormat.value, pointer.pointee.width, pointer.pointee.height, 1))
     }
 
-    package var channelLayout: String {
-        String(unsafeUninitializedCapacity: 128) { buffer in
-            buffer.initialize(repeating: 0)
-            buffer.withMemoryRebound(to: CChar.self) {
-                _ = av_channel_layout_describe(&pointer.pointee.ch_layout, $0.baseAddress, 128)
-            }
-            return buffer.firstIndex(of: 0) ?? 0
-        }
-    }
+    package var channelLayout: String { pointer.pointee.ch_layout.text }
 
     /// The out-of-band decoder configuration, such as `avcC`.
     package var configuration: [UInt8] {

@@ -8,6 +8,17 @@ package struct VideoEncoderSettings: Sendable {
         case average(bitsPerSecond: Int64)
     }
 
+    /// A rate that is never exceeded by more than a buffer's worth.
+    package struct Ceiling: Hashable, Sendable {
+        package let bitsPerSecond: Int64
+        package let bufferBits: Int64
+
+        package init(bitsPerSecond: Int64, bufferSeconds: Double = 1) {
+            self.bitsPerSecond = VideoEncoderSettings.bounded(bitsPerSecond)
+            bufferBits = VideoEncoderSettings.bounded(Int64(Double(self.bitsPerSecond) * bufferSeconds))
+        }
+    }
+
     package var isHEVC = false
     package var size: PixelSize
     package var format = PixelFormat.yuv420
@@ -18,8 +29,7 @@ package struct VideoEncoderSettings: Sendable {
     package var frameInterval: MediaTime
     package var speed: String
     package var rate: Rate
-    /// A ceiling over any two seconds.
-    package var peakBitsPerSecond: Int64?
+    package var ceiling: Ceiling?
     package var threads: Int
     /// Further options of x264 or x265, as `name=value`.
     package var tuning: [String] = []
@@ -28,14 +38,21 @@ package struct VideoEncoderSettings: Sendable {
         size: PixelSize, color: ColorTags, timeBase: MediaTime, frameInterval: MediaTime, speed: String, rate: Rate,
         threads: Int
     ) {
-        (self.size, self.color, self.timeBase, self.frameInterval) = (size, color, timeBase, frameInterval)
-        (self.speed, self.rate, self.threads) = (speed, rate, min(max(threads, 1), 1024))
+        self.size = size
+        self.color = color
+        self.timeBase = timeBase
+        self.frameInterval = frameInterval
+        self.speed = speed
+        self.rate = rate
+        self.threads = min(max(threads, 1), 1024)
     }
+
+    fileprivate static func bounded(_ bits: Int64) -> Int64 { min(max(bits, 1000), 1_000_000_000) }
 }
 
 extension Encoder {
     package convenience init(video settings: VideoEncoderSettings) throws {
-        var options = ["preset": settings.speed]
+        var options = ["preset": settings.speed, "forced-idr": "1"]
         if case .quality(let crf) = settings.rate { options["crf"] = "\(crf)" }
         if settings.isHEVC {
             let log = FFmpegLog.isVerbose ? "info" : "none"
@@ -52,25 +69,41 @@ extension Encoder {
             context.pointee.time_base = settings.timeBase.rational
             context.pointee.framerate = av_inv_q(settings.frameInterval.rational)
             let (matrix, primaries, transfer, range) = settings.color.native
-            (context.pointee.colorspace, context.pointee.color_primaries) = (matrix, primaries)
-            (context.pointee.color_trc, context.pointee.color_range) = (transfer, range)
+            context.pointee.colorspace = matrix
+            context.pointee.color_primaries = primaries
+            context.pointee.color_trc = transfer
+            context.pointee.color_range = range
             context.pointee.flags |= AV_CODEC_FLAG_GLOBAL_HEADER
             // Half as many again as the cores is x264's own rule; x265 sizes its frame threads from its pool.
             context.pointee.thread_count = settings.isHEVC ? 0 : Int32(min(settings.threads * 3 / 2, 32))
-            if case .average(let bits) = settings.rate {
-                context.pointee.bit_rate = min(max(bits, 1000), 1_000_000_000)
-            }
-            if let peak = settings.peakBitsPerSecond.map({ min(max($0, 1000), 1_000_000_000) }) {
-                (context.pointee.rc_max_rate, context.pointee.rc_buffer_size) = (peak, Int32(peak))
-            }
+            Self.set(settings.rate, ceiling: settings.ceiling, in: context)
         }
     }
 
+    /// Takes effect at the next picture. x264 allows it only if it was opened with a ceiling.
+    package func change(to rate: VideoEncoderSettings.Rate, ceiling: VideoEncoderSettings.Ceiling) {
+        Self.set(rate, ceiling: ceiling, in: context)
+    }
+
+    private static func set(
+        _ rate: VideoEncoderSettings.Rate, ceiling: VideoEncoderSettings.Ceiling?,
+        in context: UnsafeMutablePointer<AVCodecContext>
+    ) {
+        if case .average(let bits) = rate { context.pointee.bit_rate = VideoEncoderSettings.bounded(bits) }
+        guard let ceiling else { return }
+        context.pointee.rc_max_rate = ceiling.bitsPerSecond
+        context.pointee.rc_buffer_size = Int32(ceiling.bufferBits)
+    }
+
     /// Encodes a picture as shown at `tick`. Nothing but its pixels reaches the stream.
-    package func encode(picture: Frame, at tick: Int64) throws -> [Packet] {
-        let (bare, source) = (try Frame(), picture.pointer.pointee)
-        (bare.pointer.pointee.width, bare.pointer.pointee.height) = (source.width, source.height)
-        (bare.pointer.pointee.data, bare.pointer.pointee.linesize) = (source.data, source.linesize)
+    package func encode(picture: Frame, at tick: Int64, asKeyframe: Bool = false) throws -> [Packet] {
+        let bare = try Frame()
+        let source = picture.pointer.pointee
+        bare.pointer.pointee.width = source.width
+        bare.pointer.pointee.height = source.height
+        bare.pointer.pointee.data = source.data
+        bare.pointer.pointee.linesize = source.linesize
+        if asKeyframe { bare.pointer.pointee.pict_type = AV_PICTURE_TYPE_I }
         try withUnsafeBytes(of: source.buf) { buffers in
             try withUnsafeMutableBytes(of: &bare.pointer.pointee.buf) { slots in
                 for (place, buffer) in buffers.bindMemory(to: UnsafeMutablePointer<AVBufferRef>?.self).enumerated()

@@ -48,6 +48,6 @@ package final class Encoder {
     private func check(_ status: Int32) throws {
         guard status < 0 else { return }
         throw MediaError(
-            status: status, .cannotWrite, "The \(name) encoder failed", advice: "Run with --verbose to see why.")
+            status: status, .cannotWrite, "The \(name) encoder failed", advice: "Use \(.log) to see why.")
     }
 }

@@ -1,5 +1,6 @@
 internal import CFFmpeg
 import MediaPrimitives
+import SystemSupport
 
 /// One decoded picture or run of sound. Threads may share it once nobody changes it.
 package final class Frame: @unchecked Sendable {
@@ -41,8 +42,17 @@ package final class Frame: @unchecked Sendable {
     }
 
     var color: ColorTags {
-        let frame = pointer.pointee
-        return ColorTags(frame.colorspace, frame.color_primaries, frame.color_trc, frame.color_range)
+        get {
+            let frame = pointer.pointee
+            return ColorTags(frame.colorspace, frame.color_primaries, frame.color_trc, frame.color_range)
+        }
+        set {
+            let native = newValue.native
+            pointer.pointee.colorspace = native.0
+            pointer.pointee.color_primaries = native.1
+            pointer.pointee.color_trc = native.2
+            pointer.pointee.color_range = native.3
+        }
     }
 
     /// The EXIF orientation of a still.

@@ -1,7 +1,8 @@
 internal import CFFmpeg
 import MediaPrimitives
+import SystemSupport
 
-/// One compressed frame. Times count ticks of its stream. One thread at a time may use it.
+/// One compressed frame. Times count ticks of its stream. Threads may share it once nobody changes it, as no sink does.
 package final class Packet: @unchecked Sendable {
     let pointer: UnsafeMutablePointer<AVPacket>
     /// How many of a playlist's discontinuities came before it.
@@ -9,14 +10,26 @@ package final class Packet: @unchecked Sendable {
 
     init() throws { pointer = try allocated(av_packet_alloc()) }
 
-    /// A packet with the times and flags of `other`, and other content.
-    package convenience init(like other: Packet, bytes: [UInt8]) throws {
+    /// A packet with no times yet.
+    package convenience init(bytes: [UInt8]) throws {
         try self.init()
         try checkAllocation(av_new_packet(pointer, Int32(clamping: bytes.count)))
         pointer.pointee.data.update(from: bytes, count: bytes.count)
-        (pts, dts, duration, pointer.pointee.flags) = (
-            other.pts, other.dts, other.duration, other.pointer.pointee.flags
-        )
+    }
+
+    /// A packet with the times and flags of `other`, and other content.
+    package convenience init(like other: Packet, bytes: [UInt8]) throws {
+        try self.init(bytes: bytes)
+        pts = other.pts
+        dts = other.dts
+        duration = other.duration
+        pointer.pointee.flags = other.pointer.pointee.flags
+    }
+
+    /// Another handle on the same content, with times of its own.
+    package convenience init(sharing other: Packet) throws {
+        try self.init()
+        try checkAllocation(av_packet_ref(pointer, other.pointer))
     }
 
     deinit {

@@ -246,7 +246,9 @@ package final class Demuxer: @unchecked Sendable {
         if complaints.contains(.tooManyStreams) {
             throw MediaError(
                 .limitExceeded,
-                "There are over \(limits.maximumTracks) tracks in \(name). Raise --max-tracks if you trust it.")
+                advising:
+                    "There are over \(limits.maximumTracks) tracks in \(name). Raise \(.maximumTracks) if you trust it."
+            )
         }
     }
 }

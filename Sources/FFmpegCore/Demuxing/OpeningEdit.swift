@@ -1,3 +1,5 @@
+import SystemSupport
+
 /// Where an MP4's edit starts inside a long frame. FFmpeg hides that frame, and shows the others too early.
 ///
 ///     stored   [0 - - - - - -][1][2]

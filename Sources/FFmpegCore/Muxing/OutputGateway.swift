@@ -2,16 +2,30 @@ internal import CFFmpeg
 import MediaPrimitives
 import SystemSupport
 
-/// Leads a muxer's writes to an `OutputFile`, which has no name yet that FFmpeg could open.
-final class OutputGateway {
-    private let output: OutputFile
-    private let willGrow: (Int64) throws -> Void
-    private var (writePosition, readPosition, length): (Int64, Int64, Int64) = (0, 0, 0)
+/// Leads a muxer's writes to an `OutputFile`, which has no name yet that FFmpeg could open, or to a function.
+final class OutputGateway: MuxerOutput {
+    /// Nil where the bytes cannot be gone back to.
+    private let file: OutputFile?
+    private let store: (UnsafeRawBufferPointer, _ offset: Int64) throws -> Void
+    private var writePosition: Int64 = 0
+    private var readPosition: Int64 = 0
+    private var length: Int64 = 0
     private var failure: (any Error)?
     private var writer: UnsafeMutablePointer<AVIOContext>?
 
-    init(output: OutputFile, willGrow: @escaping (Int64) throws -> Void) {
-        (self.output, self.willGrow) = (output, willGrow)
+    init(file: OutputFile, willGrow: @escaping (Int64) throws -> Void) {
+        self.file = file
+        var length: Int64 = 0
+        store = { bytes, offset in
+            length = max(length, offset + Int64(bytes.count))
+            try willGrow(length)
+            try file.write(bytes, at: offset)
+        }
+    }
+
+    init(stream write: @escaping (UnsafeRawBufferPointer) throws -> Void) {
+        file = nil
+        store = { bytes, _ in try write(bytes) }
     }
 
     deinit { writer.map(mt_io_free) }
@@ -27,7 +41,9 @@ final class OutputGateway {
                 256 << 10, opaque, nil,
                 { OutputGateway.from($0)?.write(UnsafeRawBufferPointer(start: $1, count: Int($2))) ?? MT_EXIT },
                 { OutputGateway.from($0)?.seek(\.writePosition, to: $1, whence: $2) ?? -1 }))
-        (context.pointee.pb, context.pointee.opaque) = (writer, opaque)
+        if file == nil { writer?.pointee.seekable = 0 }
+        context.pointee.pb = writer
+        context.pointee.opaque = opaque
         // To put the index in front, the muxer reads its own output back.
         context.pointee.io_open = { context, io, _, _, _ in
             io?.pointee = mt_io_alloc(
@@ -52,8 +68,7 @@ final class OutputGateway {
     private func write(_ buffer: UnsafeRawBufferPointer) -> Int32 {
         attempt {
             length = max(length, writePosition + Int64(buffer.count))
-            try willGrow(length)
-            try output.write(buffer, at: writePosition)
+            try store(buffer, writePosition)
             writePosition += Int64(buffer.count)
             return Int32(buffer.count)
         }
@@ -61,7 +76,7 @@ final class OutputGateway {
 
     private func read(into buffer: UnsafeMutableRawBufferPointer) -> Int32 {
         attempt {
-            let count = try output.read(into: buffer, at: readPosition)
+            let count = try file?.read(into: buffer, at: readPosition) ?? 0
             readPosition += Int64(count)
             return count == 0 ? MT_EOF : Int32(count)
         }
@@ -70,7 +85,7 @@ final class OutputGateway {
     private func seek(_ position: ReferenceWritableKeyPath<OutputGateway, Int64>, to offset: Int64, whence: Int32)
         -> Int64
     {
-        guard whence == SEEK_SET else { return whence == AVSEEK_SIZE ? length : -1 }
+        guard file != nil, whence == SEEK_SET else { return whence == AVSEEK_SIZE ? length : -1 }
         self[keyPath: position] = offset
         return offset
     }

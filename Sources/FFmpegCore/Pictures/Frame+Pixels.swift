@@ -45,25 +45,6 @@ extension Frame {
         return result
     }
 
-    /// A 4:2:0 video-range frame with even sides, centred on a black one of the given size.
-    package func letterboxed(in canvas: PixelSize) throws -> Frame {
-        let result = try Frame(size: canvas, format: format)
-        let (left, top) = ((canvas.width - size.width) / 4 * 2, (canvas.height - size.height) / 4 * 2)
-        func draw<Sample: FixedWidthInteger>(_ sample: Sample.Type) {
-            for (index, (from, to)) in zip(planes(of: sample), result.planes(of: sample)).enumerated() {
-                let (black, step) = index == 0 ? (16, 1) : (128, 2)
-                for y in 0..<to.size.height {
-                    to[y].update(repeating: Sample(black << (format.bitDepth - 8)), count: to.size.width)
-                }
-                for y in 0..<from.size.height {
-                    (to[y + top / step] + left / step).update(from: from[y], count: from.size.width)
-                }
-            }
-        }
-        withExtendedLifetime(self) { format.bitDepth > 8 ? draw(UInt16.self) : draw(UInt8.self) }
-        return result
-    }
-
     /// The mean difference of two 8-bit pictures' samples; infinite if their sizes differ.
     package func difference(from other: Frame) -> Double {
         guard size == other.size else { return .infinity }

@@ -10,7 +10,7 @@ package final class PictureRenderer {
     private let traits: PictureTraits
     private let limits: MediaLimits
     private let name: String
-    private let scaler = Scaler()
+    let scaler = Scaler()
     private var toneMapper: (tags: ColorTags, primaries: ColorMatrix?, mapper: ToneMapper)?
 
     package init(traits: PictureTraits, limits: MediaLimits, name: String) {
@@ -37,8 +37,9 @@ package final class PictureRenderer {
     }
 
     /// The frame as sRGB pixels of the given shown size.
-    package func image(of frame: Frame, size: PixelSize) throws -> RasterImage {
-        let source = try prepare(frame, for: size)
+    /// With `crops`, a frame of another shape loses its edges. Otherwise the size must have its shape.
+    package func image(of frame: Frame, size: PixelSize, crops: Bool = false) throws -> RasterImage {
+        let source = try prepare(frame, for: size, crops: crops)
         return try sRGB(source).rasterImage(turned: source.orientation)
     }
 
@@ -57,10 +58,32 @@ package final class PictureRenderer {
             sRGB(source).rasterImage(turned: source.orientation), as: format, quality: quality)
     }
 
+    /// The frame as packed bytes, over black where the format has no alpha.
+    package func bytes(of frame: Frame, size: PixelSize, as format: VideoFrame.PixelFormat) throws -> [UInt8] {
+        let layout = PixelFormat(format)
+        guard layout.isRGB else {
+            let planar = try picture(of: frame, size: size, format: .yuv420, tags: format.color)
+            return try scaler.scale(
+                planar, tags: format.color, to: size, format: layout, isFullRange: format == .nv12FullRange
+            ).packedBytes()
+        }
+        let source = try prepare(frame, for: size)
+        if !frame.format.hasAlpha, !source.needsToneMapper, source.orientation == .upright {
+            return try scaler.scale(source.frame, tags: source.tags, to: size, format: layout, isFullRange: true)
+                .packedBytes()
+        }
+        let image = try sRGB(source).rasterImage(turned: source.orientation)
+        if format == .rgba { return image.rgba }
+        let whole = try Frame(layout.hasAlpha ? image : image.flattened())
+        return try scaler.scale(whole, tags: .jpeg, to: size, format: layout, isFullRange: true).packedBytes()
+    }
+
     /// The frame as 4:2:0 planes in the given colours, over black where it is see-through.
     /// HDR tags must be the frame's own; any others mean sRGB primaries. The result may share the frame's pixels.
-    package func picture(of frame: Frame, size: PixelSize, format: PixelFormat, tags: ColorTags) throws -> Frame {
-        let source = try prepare(frame, for: size)
+    package func picture(of frame: Frame, size: PixelSize, format: PixelFormat, tags: ColorTags, crops: Bool = false)
+        throws -> Frame
+    {
+        let source = try prepare(frame, for: size, crops: crops)
         let keepsLight = tags.isHDR && source.tags.isHDR
         let isDirect = keepsLight || !source.needsToneMapper
         let isFullRange = tags.isFullRange == true
@@ -84,6 +107,8 @@ package final class PictureRenderer {
         return planes
     }
 
+    func checkLimit(of size: PixelSize) throws { try limits.check(size, of: name) }
+
     /// A frame that is ready to scale, and what to make of it.
     private struct Source {
         let frame: Frame
@@ -100,8 +125,8 @@ package final class PictureRenderer {
         (traits.isStill ? frame.orientation : nil) ?? traits.orientation ?? .upright
     }
 
-    private func prepare(_ frame: Frame, for size: PixelSize) throws -> Source {
-        try limits.check(size, of: name)
+    private func prepare(_ frame: Frame, for size: PixelSize, crops: Bool = false) throws -> Source {
+        try checkLimit(of: size)
         var tags = color(of: frame)
         guard tags.toRGB != nil else {
             throw MediaError(
@@ -115,6 +140,10 @@ package final class PictureRenderer {
         var ready = frame.isInterlaced && !traits.isStill ? try frame.deinterlaced() : frame
         if let crop = traits.crop, crop.applied(to: frame.size) != nil { ready = try ready.cropped(crop) }
         let orientation = orientation(of: frame)
+        if crops {
+            ready = try ready.cropped(
+                toShape: orientation.applied(to: size), of: orientation.applied(to: shownSize(of: frame)))
+        }
         return Source(
             frame: ready, size: orientation.applied(to: size), orientation: orientation, tags: tags,
             primaries: primaries)

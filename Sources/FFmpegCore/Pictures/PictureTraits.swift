@@ -33,6 +33,18 @@ package struct PictureTraits: Sendable {
         (self.orientation, color) = (stream.orientation ?? orientation, stream.codec.color)
     }
 
+    /// For frames that come from no container.
+    package init(orientation: Orientation = .upright) {
+        self.orientation = orientation
+        crop = nil
+        pixelAspect = nil
+        color = ColorTags(
+            matrix: ColorTags.unspecified, primaries: ColorTags.unspecified, transfer: ColorTags.unspecified,
+            isFullRange: nil)
+        ignoresCodecMatrix = false
+        isStill = false
+    }
+
     /// The size on screen: cropped, with square pixels at the stored height, and upright.
     package func shownSize(stored: PixelSize, codecAspect: MediaTime?, orientation own: Orientation? = nil) -> PixelSize
     {

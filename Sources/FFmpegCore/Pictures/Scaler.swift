@@ -7,6 +7,7 @@ final class Scaler {
         let sourceSize, targetSize: PixelSize
         let sourceFormat, targetFormat: PixelFormat
         let matrix: Int
+        let isBlurred: Bool
         let sourceIsFull, targetIsFull: Bool
         let sourceChromaIsLeft, targetChromaIsLeft: Bool
     }
@@ -21,9 +22,13 @@ final class Scaler {
     ///   - size: The new size.
     ///   - format: The new sample layout.
     ///   - isFullRange: The range of the result, if that is YCbCr.
+    ///   - isBlurred: Whether the picture has no detail, so that a cheaper filter looks the same.
     /// - Returns: A new picture that the caller may change.
     /// - Throws: `unsupportedCodec` for a layout that FFmpeg cannot convert.
-    func scale(_ frame: Frame, tags: ColorTags, to size: PixelSize, format: PixelFormat, isFullRange: Bool) throws
+    func scale(
+        _ frame: Frame, tags: ColorTags, to size: PixelSize, format: PixelFormat, isFullRange: Bool,
+        isBlurred: Bool = false
+    ) throws
         -> Frame
     {
         let siting = frame.pointer.pointee.chroma_location
@@ -35,7 +40,7 @@ final class Scaler {
         }
         let job = Job(
             sourceSize: frame.size, targetSize: size, sourceFormat: frame.format, targetFormat: format,
-            matrix: tags.matrix,
+            matrix: tags.matrix, isBlurred: isBlurred,
             sourceIsFull: tags.isFullRange == true || frame.format.isRGB, targetIsFull: isFullRange || format.isRGB,
             sourceChromaIsLeft: isLeft && frame.format.chromaShift.across == 1,
             targetChromaIsLeft: isLeft && format.chromaShift.across == 1)
@@ -57,7 +62,7 @@ final class Scaler {
             "dstw": job.targetSize.width, "dsth": job.targetSize.height, "dst_format": Int(job.targetFormat.rawValue),
             "src_range": job.sourceIsFull && !job.sourceFormat.isRGB ? 1 : 0,
             "dst_range": job.targetIsFull && !job.targetFormat.isRGB ? 1 : 0,
-            "sws_flags": Int(touchesRGB ? MT_SCALE_EXACT : MT_SCALE_QUICK),
+            "sws_flags": Int(job.isBlurred ? MT_SCALE_SMOOTH : touchesRGB ? MT_SCALE_EXACT : MT_SCALE_QUICK),
         ]
         if job.sourceChromaIsLeft { options["src_h_chr_pos"] = 0 }
         if job.targetChromaIsLeft { options["dst_h_chr_pos"] = 0 }

@@ -78,7 +78,8 @@ struct MasterPlaylistReader {
         guard openedCount <= limit else {
             throw MediaError(
                 .limitExceeded,
-                "\(master.source.name) leads to over \(limit) playlists. Raise --max-tracks if you trust it.")
+                advising:
+                    "\(master.source.name) leads to over \(limit) playlists. Raise \(.maximumTracks) if you trust it.")
         }
         let source = try master.open(reference, interrupt: interrupt)
         guard let file = try PlaylistFile(reading: source, inherited: master.variables, interrupt: interrupt) else {

@@ -1,54 +1,65 @@
 internal import CFFmpeg
 import MediaPrimitives
 
-/// Float samples, an array for each channel.
-package typealias Sound = [[Float]]
+/// How a sound track is stored.
+package enum SoundCodec: Hashable, Sendable {
+    case aac(bitsPerSecond: Int64)
+    /// 16 bits.
+    case pcm
+    /// 16 bits.
+    case flac
 
-/// The sound that an export has.
-package struct SoundFormat: Hashable, Sendable {
-    package var sampleRate: Int
-    /// 1 or 2.
-    package var channelCount: Int
+    package static let aacSampleRates = [8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000]
 
-    package init(sampleRate: Int, channelCount: Int) {
-        (self.sampleRate, self.channelCount) = (sampleRate, channelCount)
+    /// - Throws: `usage` for a format that does not play everywhere as AAC.
+    package static func checkAAC(_ format: SoundFormat) throws(MediaError) {
+        guard aacSampleRates.contains(format.sampleRate), (1...6).contains(format.channelCount) else {
+            let rates = aacSampleRates.map(String.init).joined(separator: ", ")
+            throw MediaError(
+                .usage,
+                "AAC cannot have \(format.channelCount) channels at \(format.sampleRate) Hz. Use 1 to 6, at one of \(rates)."
+            )
+        }
     }
-
-    package var timeBase: MediaTime { MediaTime(value: 1, timescale: Int64(sampleRate)) }
 }
 
 extension Encoder {
     /// Samples in one AAC-LC packet.
     package static let aacPacketSamples = 1024
 
-    package convenience init(aac format: SoundFormat, bitsPerSecond: Int64) throws {
-        // With bits to spare the quick coder sounds the same and takes a fraction of the time.
-        let coder = bitsPerSecond >= 64000 * format.channelCount ? "fast" : "twoloop"
-        try self.init(name: "aac", options: ["aac_coder": coder]) { context in
-            context.pointee.sample_fmt = AV_SAMPLE_FMT_FLTP
+    package convenience init(sound format: SoundFormat, codec: SoundCodec) throws {
+        var options: [String: String] = [:]
+        var bitRate: Int64 = 0
+        let name: String
+        switch codec {
+        case .aac(let bitsPerSecond):
+            name = "aac"
+            bitRate = bitsPerSecond
+            // With bits to spare the quick coder sounds the same and takes a fraction of the time.
+            options["aac_coder"] = bitsPerSecond >= 48000 * format.channelCount ? "fast" : "twoloop"
+        case .pcm: name = "pcm_s16le"
+        case .flac: name = "flac"
+        }
+        try self.init(name: name, options: options) { context in
+            context.pointee.sample_fmt = name == "aac" ? AV_SAMPLE_FMT_FLTP : AV_SAMPLE_FMT_S16
             context.pointee.sample_rate = Int32(format.sampleRate)
             context.pointee.time_base = format.timeBase.rational
-            context.pointee.bit_rate = bitsPerSecond
+            context.pointee.bit_rate = bitRate
             context.pointee.flags |= AV_CODEC_FLAG_GLOBAL_HEADER
             av_channel_layout_default(&context.pointee.ch_layout, Int32(format.channelCount))
         }
     }
 
-    /// Encodes one packet's worth of sound that starts at sample `position`. Only the last may be shorter.
-    package func encode(sound: Sound, at position: Int64) throws -> [Packet] {
-        let frame = try Frame()
-        frame.pointer.pointee.format = AV_SAMPLE_FMT_FLTP.rawValue
-        frame.pointer.pointee.sample_rate = context.pointee.sample_rate
-        frame.pointer.pointee.nb_samples = Int32(sound[0].count)
-        frame.pointer.pointee.pts = position
-        try checkAllocation(av_channel_layout_copy(&frame.pointer.pointee.ch_layout, &context.pointee.ch_layout))
-        try checkAllocation(av_frame_get_buffer(frame.pointer, 0))
-        for (channel, samples) in sound.enumerated() {
-            let plane = UnsafeMutableRawPointer(mt_frame_plane(frame.pointer, Int32(channel))).assumingMemoryBound(
-                to: Float.self)
-            // A damaged source can decode to anything, and the encoder refuses what is not a number.
-            for (place, sample) in samples.enumerated() { plane[place] = sample.isNaN ? 0 : min(max(sample, -2), 2) }
+    /// The samples that each call must bring. Only the last may have fewer.
+    package var blockSamples: Int { context.pointee.frame_size > 0 ? Int(context.pointee.frame_size) : 4096 }
+
+    /// Encodes one block of sound that starts at sample `position`.
+    package func encode(sound: Sound, at position: Int) throws -> [Packet] {
+        let rate = Int(context.pointee.sample_rate)
+        guard context.pointee.sample_fmt == AV_SAMPLE_FMT_FLTP else {
+            return try encode(Frame(asInt16: sound, sampleRate: rate, at: position))
         }
-        return try encode(frame)
+        let bounded = sound.peak > 2 ? Sound(channels: sound.channels.map { $0.map { min(max($0, -2), 2) } }) : sound
+        return try encode(Frame(bounded, sampleRate: rate, at: position))
     }
 }

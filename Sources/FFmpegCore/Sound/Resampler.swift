@@ -13,7 +13,12 @@ package final class Resampler {
     deinit { swr_free(&context) }
 
     /// Samples that have gone in and not yet come out.
-    package var delay: Int64 { context.map { swr_get_delay($0, Int64(format.sampleRate)) } ?? 0 }
+    package var delay: Int { context.map { Int(swr_get_delay($0, Int64(format.sampleRate))) } ?? 0 }
+
+    /// Makes `samples` more, or fewer, over the next `span`, by a change of speed too small to hear.
+    package func stretch(by samples: Int, over span: Int) {
+        if let context { swr_set_compensation(context, Int32(clamping: samples), Int32(clamping: span)) }
+    }
 
     /// Converts a frame; nil gives what is left at the end.
     package func convert(_ frame: Frame?) throws -> Sound {
@@ -21,10 +26,11 @@ package final class Resampler {
         let (input, old) = (frame.pointer.pointee, source)
         let new = (input.sample_rate, input.format, input.ch_layout.nb_channels)
         guard old.map({ $0 != new }) ?? true else { return try run(frame) }
-        let rest = try run(nil)
+        var sound = try run(nil)
         try configure(for: frame)
         source = new
-        return zip(rest, try run(frame)).map(+)
+        sound.append(try run(frame))
+        return sound
     }
 
     private func configure(for frame: Frame) throws {
@@ -57,11 +63,12 @@ package final class Resampler {
         guard status < 0 else { return }
         swr_free(&context)
         throw MediaError(
-            status: status, .unsupportedCodec, "The sound of \(name) cannot be converted", advice: "Pass --mute.")
+            status: status, .unsupportedCodec, "The sound of \(name) cannot be converted",
+            advice: "Leave it out with \(.mute).")
     }
 
     private func run(_ frame: Frame?) throws -> Sound {
-        guard let context else { return Sound(repeating: [], count: format.channelCount) }
+        guard let context else { return Sound(silence: 0, channelCount: format.channelCount) }
         let count = frame?.pointer.pointee.nb_samples ?? 0
         let room = Int(max(0, swr_get_out_samples(context, count)))
         let storage = UnsafeMutableBufferPointer<Float>.allocate(capacity: max(1, room * format.channelCount))
@@ -71,7 +78,7 @@ package final class Resampler {
         }
         let made = Int(max(0, mt_resample(context, &planes, Int32(room), frame?.pointer)))
         return withExtendedLifetime(frame) {
-            (0..<format.channelCount).map { Array(storage[($0 * room)...].prefix(made)) }
+            Sound(channels: (0..<format.channelCount).map { Array(storage[($0 * room)...].prefix(made)) })
         }
     }
 }

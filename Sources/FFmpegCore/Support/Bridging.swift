@@ -78,3 +78,15 @@ extension ColorTags {
         )
     }
 }
+
+extension AVChannelLayout {
+    /// Such as `stereo` or `5.1`.
+    var text: String {
+        var layout = self
+        return String(unsafeUninitializedCapacity: 128) { buffer in
+            buffer.initialize(repeating: 0)
+            buffer.withMemoryRebound(to: CChar.self) { _ = av_channel_layout_describe(&layout, $0.baseAddress, 128) }
+            return buffer.firstIndex(of: 0) ?? 0
+        }
+    }
+}

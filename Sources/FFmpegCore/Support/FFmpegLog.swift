@@ -1,5 +1,6 @@
 internal import CFFmpeg
 import Glibc
+import MediaPrimitives
 import Synchronization
 
 /// Takes over FFmpeg's log: silent by default, never showing a URL's secrets, and heard for causes that no status tells.
@@ -15,11 +16,34 @@ package enum FFmpegLog {
         static let absurdSize = Complaints(rawValue: 16)
     }
 
-    private static let verbosity = Atomic(false)
+    /// Takes a line, and whether it tells of something that went wrong.
+    package typealias Handler = @Sendable (_ line: String, _ isProblem: Bool) -> Void
 
-    package static var isVerbose: Bool {
-        get { verbosity.load(ordering: .relaxed) }
-        set { verbosity.store(newValue, ordering: .relaxed) }
+    private static let currentHandler = Mutex<Handler?>(nil)
+    /// Stream keys in use, which no line may show.
+    private static let secrets = Mutex<[String]>([])
+
+    package static var handler: Handler? {
+        get { currentHandler.withLock { $0 } }
+        set { currentHandler.withLock { $0 = newValue } }
+    }
+
+    package static var isVerbose: Bool { handler != nil }
+
+    package static func showOnStandardError() {
+        handler = { line, _ in _ = write(STDERR_FILENO, line + "\n", line.utf8.count + 1) }
+    }
+
+    /// Keeps these texts out of the log while `body` runs.
+    package static func hiding<Value>(_ texts: [String], _ body: () throws -> Value) rethrows -> Value {
+        let texts = texts.filter { !$0.isEmpty }
+        secrets.withLock { $0 += texts }
+        defer {
+            secrets.withLock { secrets in
+                for text in texts { secrets.firstIndex(of: text).map { _ = secrets.remove(at: $0) } }
+            }
+        }
+        return try body()
     }
 
     package static var version: String { String(cString: av_version_info()) }
@@ -32,17 +56,15 @@ package enum FFmpegLog {
 
     private static let installation: Void = av_log_set_callback { context, level, format, arguments in
         let listener = level <= AV_LOG_WARNING ? pthread_getspecific(FFmpegLog.listenerKey) : nil
-        let isShown = FFmpegLog.isVerbose && level <= AV_LOG_INFO
-        guard let format, let arguments, listener != nil || isShown else { return }
+        let handler = level <= AV_LOG_INFO ? FFmpegLog.handler : nil
+        guard let format, let arguments, listener != nil || handler != nil else { return }
         var wantsPrefix: Int32 = 1
         var line = [CChar](repeating: 0, count: 1024)
         av_log_format_line2(context, level, format, arguments, &line, 1024, &wantsPrefix)
         listener?.assumingMemoryBound(to: Complaints.self).pointee.formUnion(
             FFmpegLog.classify(format, line: line, level: level))
-        guard isShown else { return }
-        let text = FFmpegLog.redacted(
-            String(decoding: line.prefix { $0 != 0 }.map(UInt8.init(bitPattern:)), as: UTF8.self))
-        _ = write(STDERR_FILENO, text, text.utf8.count)
+        let text = String(decoding: line.prefix { $0 != 0 }.map(UInt8.init(bitPattern:)), as: UTF8.self)
+        handler?(FFmpegLog.redacted(String(text.trimmed)), level <= AV_LOG_WARNING)
     }
 
     static func install() { _ = installation }
@@ -74,6 +96,7 @@ package enum FFmpegLog {
 
     /// The line without the query or credentials of any URL in it.
     package static func redacted(_ line: String) -> String {
+        let line = secrets.withLock { $0 }.reduce(line) { $0.replacing($1, with: "[hidden]") }
         let words = line.split(separator: " ", omittingEmptySubsequences: false).map { word -> String in
             var word = String(word)
             if let query = word.firstIndex(of: "?"), word[query...].count > 2 {

@@ -3,11 +3,14 @@ import MediaPrimitives
 
 extension MediaError {
     static let outOfMemory = MediaError(
-        .limitExceeded, "There is not enough memory. Allow more, or lower --threads or --max-size.")
+        .limitExceeded, advising: "There is not enough memory. Allow more, or lower \(.threadCount) or \(.maximumSize)."
+    )
 
     /// A failed FFmpeg call. `failure` says what could not be done, and `advice` is the way out.
-    init(status: Int32, _ code: Code, _ failure: String, advice: String) {
-        self = status == MT_NO_MEMORY ? .outOfMemory : MediaError(code, "\(failure): \(statusText(status)). \(advice)")
+    init(status: Int32, _ code: Code, _ failure: String, advice: Advice) {
+        self =
+            status == MT_NO_MEMORY
+            ? .outOfMemory : MediaError(code, advising: "\(failure): \(statusText(status)). \(advice)")
     }
 }
 

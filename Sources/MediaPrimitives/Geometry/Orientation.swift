@@ -1,5 +1,5 @@
 /// What to do to a stored picture to show it upright: mirror it left to right or not, then turn it.
-public struct Orientation: Hashable, Sendable {
+public struct Orientation: Hashable, Sendable, Codable {
     /// The clockwise turn in degrees: 0, 90, 180 or 270.
     public let rotation: Int
     /// Whether left and right are swapped before the turn.

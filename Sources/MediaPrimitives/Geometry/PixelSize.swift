@@ -41,6 +41,17 @@ public struct PixelSize: Hashable, Sendable, Codable, CustomStringConvertible {
             : PixelSize(width: scaled(width, by: box.height, over: height), height: box.height)
     }
 
+    /// The size under a cap on its shorter side, with even sides, and never enlarged beyond the 2 pixels of H.264.
+    package func even(shorterSide limit: Int? = nil) -> PixelSize {
+        let scale = min(1, Double(limit ?? .max) / Double(max(1, min(width, height))))
+        func side(_ length: Int) -> Int {
+            max(2, min(Int((Double(min(length, 1 << 30)) * scale / 2).rounded()), length / 2) * 2)
+        }
+        return PixelSize(width: side(width), height: side(height))
+    }
+
+    package var hasEvenSides: Bool { width.isMultiple(of: 2) && height.isMultiple(of: 2) }
+
     /// The size as `WxH`.
     public var description: String { "\(width)x\(height)" }
 

@@ -1,3 +1,5 @@
+import FoundationEssentials
+
 /// A picture in memory: 8-bit sRGB with straight alpha, in tightly packed rows from the top.
 public struct RasterImage: Hashable, Sendable {
     /// The width and height, both at least 1.
@@ -72,5 +74,23 @@ public struct RasterImage: Hashable, Sendable {
             let (target, source) = ((row * width + left) * 4, ((row - y) * image.width + left - x) * 4)
             rgba.replaceSubrange(target..<target + length, with: image.rgba[source..<source + length])
         }
+    }
+}
+
+extension RasterImage: Codable {
+    private enum CodingKeys: CodingKey { case size, rgba }
+
+    /// Reads a size and its pixels, which must agree.
+    public init(from decoder: any Decoder) throws {
+        let fields = try decoder.container(keyedBy: CodingKeys.self)
+        try self.init(
+            size: fields.decode(PixelSize.self, forKey: .size), rgba: Array(fields.decode(Data.self, forKey: .rgba)))
+    }
+
+    /// Writes the size and the pixels.
+    public func encode(to encoder: any Encoder) throws {
+        var fields = encoder.container(keyedBy: CodingKeys.self)
+        try fields.encode(size, forKey: .size)
+        try fields.encode(Data(rgba), forKey: .rgba)
     }
 }

@@ -96,7 +96,7 @@ extension MediaTime: JSONConvertible { package var json: JSON { seconds.json } }
 
 extension MediaError: JSONConvertible {
     package var json: JSON {
-        let cause: JSON = ["code": code.rawValue, "message": message]
+        let cause: JSON = ["code": forCommandLine.code.rawValue, "message": advice.commandLine]
         return httpStatus.map { cause.merging(["httpStatus": $0]) } ?? cause
     }
 }

@@ -1,5 +1,5 @@
 /// A place in a video as a person types it: a time, a share of the duration, or the end.
-@nonexhaustive public enum TimePosition: Hashable, Sendable {
+@nonexhaustive public enum TimePosition: Hashable, Sendable, Codable {
     /// So long after zero.
     case time(MediaTime)
     /// `numerator / denominator` of the duration.

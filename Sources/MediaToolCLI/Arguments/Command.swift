@@ -35,8 +35,16 @@ struct Option: Sendable {
         _ name: String, short: Character? = nil, value valueName: String? = nil, choices: [String] = [],
         isRepeatable: Bool = false, help: String
     ) {
-        (self.name, self.short, self.valueName, self.help) = (name, short, valueName, help)
-        (self.choices, self.isRepeatable) = (choices, isRepeatable)
+        self.name = name
+        self.short = short
+        self.valueName = valueName
+        self.help = help
+        self.choices = choices
+        self.isRepeatable = isRepeatable
+    }
+
+    init<Target>(_ setting: Setting<Target>) {
+        self.init(setting.flag, value: setting.valueName, choices: setting.kind.choices, help: setting.help)
     }
 
     /// Whether the value is a file or a folder on this machine.
@@ -61,9 +69,9 @@ extension MediaError.Code {
         switch self {
         case .usage: 2
         case .notFound, .notMedia, .noVideo, .unsupportedCodec, .protectedContent, .damagedInput, .timeOutOfRange,
-            .limitExceeded, .forbiddenAddress:
+            .limitExceeded, .forbiddenAddress, .noAudio, .underlying:
             3
-        case .cannotWrite, .insufficientStorage, .cannotFit, .incompatiblePreset: 4
+        case .cannotWrite, .insufficientStorage, .cannotFit, .incompatiblePreset, .rejected: 4
         case .network: 5
         case .cancelled: 130
         }

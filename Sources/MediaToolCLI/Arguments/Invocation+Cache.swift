@@ -1,3 +1,4 @@
+import FFmpegCore
 import MediaToolkit
 
 extension Option {
@@ -23,19 +24,16 @@ extension Option {
 extension Invocation {
     func mediaCache() throws -> MediaCache {
         var policy = MediaCache.Policy()
-        policy.maximumEntries = try integer(.maxEntries, in: 0...Int.max) ?? policy.maximumEntries
+        policy.maximumEntries = try value(.maxEntries, .integer(in: 0...Int.max)) ?? policy.maximumEntries
         policy.maximumBytes = try size(.maxCacheSize) ?? policy.maximumBytes
         policy.minimumFreeBytes = try size(.minFree) ?? policy.minimumFreeBytes
-        policy.maximumAge =
-            try value(.maxAge, expected: "an age like 90s, 12h or 7d") {
-                MediaTime($0).map { Duration(clampingSeconds: $0.seconds) }
-            }
-            ?? policy.maximumAge
+        let age = try value(.maxAge, ValueKind("an age like 90s, 12h or 7d") { MediaTime($0) })
+        policy.maximumAge = age.map { Duration(clampingSeconds: $0.seconds) } ?? policy.maximumAge
         return MediaCache(folder: path(.cacheDir)?.url, policy: policy)
     }
 
     private func size(_ option: Option) throws -> Int64? {
-        try value(option, expected: "a size like 0, 500k, 8M or 2GiB") { Quantity.parse($0) }
+        try value(option, ValueKind("a size like 0, 500k, 8M or 2GiB") { Quantity.parse($0) })
     }
 }
 

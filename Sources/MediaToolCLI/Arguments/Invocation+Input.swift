@@ -1,3 +1,4 @@
+import FFmpegCore
 import FoundationEssentials
 import MediaToolkit
 import SystemSupport
@@ -48,11 +49,11 @@ extension Invocation {
 
     func assetOptions() throws -> MediaAsset.Options {
         var options = MediaAsset.Options()
-        options.videoTrackID = try integer(.track, in: 0...Int.max)
-        if let pixels = try quantity(.maxPixels) { options.limits.maximumPixels = Int(pixels) }
-        if let times = try quantity(.maxTimes) { options.limits.maximumTimes = Int(times) }
-        if let tracks = try quantity(.maxTracks) { options.limits.maximumTracks = Int(tracks) }
-        if let bytes = try quantity(.maxInputSize) { options.limits.maximumInputBytes = bytes }
+        options.videoTrackID = try value(.track, .integer(in: 0...Int.max))
+        if let pixels = try value(.maxPixels, .quantity) { options.limits.maximumPixels = Int(pixels) }
+        if let times = try value(.maxTimes, .quantity) { options.limits.maximumTimes = Int(times) }
+        if let tracks = try value(.maxTracks, .quantity) { options.limits.maximumTracks = Int(tracks) }
+        if let bytes = try value(.maxInputSize, .quantity) { options.limits.maximumInputBytes = bytes }
         options.network = try networkOptions()
         options.cache = has(.noCache) ? nil : try mediaCache()
         return options
@@ -73,7 +74,7 @@ extension Invocation {
         }
         network.allowsOnlyPublicAddresses = has(.publicOnly)
         network.timeout = try wait(.networkTimeout) ?? network.timeout
-        network.maximumRetries = try integer(.retries, in: 0...100) ?? network.maximumRetries
+        network.maximumRetries = try value(.retries, .integer(in: 0...100)) ?? network.maximumRetries
         network.signatureParameters.formUnion(words(.signatureParam).map(\.text))
         return network
     }

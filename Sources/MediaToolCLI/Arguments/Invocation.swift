@@ -1,3 +1,4 @@
+import FFmpegCore
 import MediaToolkit
 import SystemSupport
 
@@ -51,50 +52,23 @@ struct Invocation: Sendable {
         return path
     }
 
-    /// The option's value, read by `parse`. `expected` finishes the sentence "It takes ...".
-    func value<Value>(_ option: Option, expected: String, _ parse: (String) -> Value?) throws(MediaError) -> Value? {
+    func value<Value>(_ option: Option, _ kind: ValueKind<Value>) throws(MediaError) -> Value? {
         guard let text = text(option) else { return nil }
-        guard let value = parse(text) else { throw invalid(text, for: option, expected: expected) }
+        guard let value = kind.parse(option.valueName == nil ? "true" : text) else {
+            throw invalid(text, for: option, expected: kind.expected)
+        }
         return value
     }
 
-    func integer(_ option: Option, in range: ClosedRange<Int>) throws(MediaError) -> Int? {
-        let bounds =
-            range.upperBound == .max ? "from \(range.lowerBound) up" : "from \(range.lowerBound) to \(range.upperBound)"
-        return try value(option, expected: "a whole number \(bounds)") {
-            Int($0).flatMap { range.contains($0) ? $0 : nil }
-        }
-    }
-
-    /// A positive amount such as `500k` or `2GiB`.
-    func quantity(_ option: Option) throws(MediaError) -> Int64? {
-        try value(option, expected: "an amount above 0, like 500000, 500k, 8M or 2GiB") {
-            Quantity.parse($0).flatMap { $0 > 0 ? $0 : nil }
-        }
-    }
-
-    /// A positive length of time.
-    func span(_ option: Option) throws(MediaError) -> MediaTime? {
-        try value(option, expected: "a length of time above 0, like 1.5, 500ms, 2m or 12h") {
-            MediaTime($0).flatMap { $0 > .zero ? $0 : nil }
-        }
-    }
-
     func wait(_ option: Option) throws(MediaError) -> Duration? {
-        try span(option).map { Duration(clampingSeconds: $0.seconds) }
+        try value(option, .span).map { Duration(clampingSeconds: $0.seconds) }
     }
 
-    func position(_ option: Option) throws(MediaError) -> TimePosition? {
-        try value(option, expected: "a time like \(TimePosition.spellings)") { TimePosition($0) }
-    }
-
-    func box(_ option: Option) throws(MediaError) -> PixelSize? {
-        try value(option, expected: "a box in pixels, like 320x180, 320x, x180 or 320") { PixelSize(box: $0) }
-    }
-
-    /// One of the option's choices.
-    func choice<Value>(_ option: Option, _ parse: (String) -> Value?) throws(MediaError) -> Value? {
-        try value(option, expected: "one of " + option.choices.joined(separator: ", ")) { parse($0.lowercased()) }
+    /// The defaults, changed by those of the settings that are given.
+    func applying<Target>(_ settings: [Setting<Target>], to defaults: Target) throws(MediaError) -> Target {
+        var target = defaults
+        for setting in settings { try value(Option(setting), setting.kind)?(&target) }
+        return target
     }
 
     /// Refuses more than one of these.

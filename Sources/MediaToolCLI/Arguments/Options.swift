@@ -1,4 +1,5 @@
 import MediaToolkit
+import SystemSupport
 
 // Options that mean the same in several commands.
 extension Option {
@@ -19,6 +20,10 @@ extension Option {
     static let tolerance = Option(
         "tolerance", value: "D", choices: ["any"],
         help: "Take a cheaper frame up to this far away; 'any' takes keyframes (default: 0).")
+    static let size = Option("size", value: "WxH", help: "Make the picture exactly this size.")
+    static let aspect = Option(
+        "aspect", value: "A", choices: AspectMode.allCases.map(\.rawValue), help: AspectMode.help)
+    static let dryRun = Option("dry-run", help: "Print the plan, and write nothing.")
     static let threads = Option("threads", value: "N", help: "Threads to work on (default: the cores available).")
 
     static let bitRate = Option(
@@ -30,9 +35,9 @@ extension Option {
 }
 
 extension Invocation {
-    var imageFormat: ImageFormat? { get throws { try choice(.imageFormat) { ImageFormat(fileExtension: $0) } } }
-    var quality: Int { get throws { try integer(.quality, in: 1...100) ?? ImageFormat.defaultQuality } }
-    var threads: Int? { get throws { try integer(.threads, in: 1...1024) } }
+    var imageFormat: ImageFormat? { get throws { try value(.imageFormat, .imageFormat) } }
+    var quality: Int { get throws { try value(.quality, .integer(in: 1...100)) ?? ImageFormat.defaultQuality } }
+    var threads: Int? { get throws { try value(.threads, .integer(in: 1...1024)) } }
 
     /// Where an MP4 is to go.
     func moviePath(_ option: Option) throws -> Word {
@@ -49,11 +54,9 @@ extension Invocation {
         return path
     }
 
-    var tolerance: MediaTime {
-        get throws {
-            try value(.tolerance, expected: "a length of time like 0.5 or 200ms, or 'any'") {
-                $0.lowercased() == "any" ? .positiveInfinity : MediaTime($0)
-            } ?? .zero
-        }
+    /// Refuses `--aspect` with no `--size` for it to meet, and a size that is both set and capped.
+    func checkSizeOptions() throws {
+        try allowOnlyOne(of: [.size, .maxSize])
+        if has(.aspect), !has(.size) { throw usageError("--aspect says how to meet a size, so it needs --size.") }
     }
 }

@@ -84,14 +84,14 @@ private func makeBatch(_ invocation: Invocation) throws -> Batch {
         throw invocation.usageError("A shard has no manifest for --preview. Run 'mediatool preview' after 'merge'.")
     }
     var batch = Batch(inputs: try invocation.operands.map { Batch.Input(try $0.inputURL) }, folder: folder.url)
-    batch.shard = try invocation.value(shard, expected: "a part and the number of parts, like 1/8 up to 8/8") {
-        Batch.Shard($0)
-    }
-    (batch.jobCount, batch.threadCount) = (try invocation.integer(jobs, in: 1...1024), try invocation.threads)
-    (batch.maximumMemoryBytes, batch.itemTimeout) = (
-        try invocation.quantity(maxMemory), try invocation.wait(itemTimeout)
-    )
-    (batch.assetOptions, batch.isDryRun) = (try invocation.assetOptions(), invocation.has(dryRun))
+    batch.shard = try invocation.value(
+        shard, ValueKind("a part and the number of parts, like 1/8 up to 8/8") { Batch.Shard($0) })
+    batch.jobCount = try invocation.value(jobs, .integer(in: 1...1024))
+    batch.threadCount = try invocation.threads
+    batch.maximumMemoryBytes = try invocation.value(maxMemory, .quantity)
+    batch.itemTimeout = try invocation.wait(itemTimeout)
+    batch.assetOptions = try invocation.assetOptions()
+    batch.isDryRun = invocation.has(dryRun)
     batch.prunes = invocation.has(prune)
     if let path = invocation.path(recipe) { batch.recipe = try Batch.Recipe(contentsOf: path.url) }
     if let manifest = folder.appending(Manifest.fileName).status?.identity,

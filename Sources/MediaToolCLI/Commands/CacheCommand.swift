@@ -1,3 +1,4 @@
+import FFmpegCore
 import FoundationEssentials
 import MediaToolkit
 import SystemSupport

@@ -1,52 +1,44 @@
+import FFmpegCore
+import MediaReading
 import MediaToolkit
 import SystemSupport
 
 private let output = Option.output("FILE", help: "The MP4 to write.")
-private let preset = Option(
-    "preset", value: "P", choices: ExportPreset.allCases.map(\.rawValue),
-    help: "auto (default), passthrough, highest, 480p, 540p, 720p, 1080p, 2160p or hevc.")
-private let start = Option("start", value: "T", help: "Begin with the frame on screen at this time.")
-private let end = Option("end", value: "T", help: "End just before this time.")
-private let smartCut = Option("smart-cut", help: "Trim H.264 by encoding only the ends and copying the rest.")
-private let maxBytes = Option("max-bytes", value: "SIZE", help: "Never exceed this size, such as 8M.")
-private let mute = Option("mute", help: "Leave the sound out.")
-private let keepMetadata = Option("keep-metadata", help: "Keep location, device and other tags.")
-private let speed = Option(
-    "speed", value: "S", choices: EncoderSpeed.allCases.map(\.rawValue),
-    help: "The encoder's preset, ultrafast to veryslow (default: veryfast).")
-private let crf = Option("crf", value: "N", help: "Constant quality, 1 (best) to 51 (default: 23).")
-private let dryRun = Option("dry-run", help: "Print the plan and an estimated size, and write nothing.")
 private let cached = Option("cache", help: "Find the export in the cache, or store it there, and give its path.")
 private let id = Option("id", value: "ID", help: "With --cache: a name for the content. A hit then reads no input.")
 
 extension Command {
     static let export = Command(
         name: "export", usage: "INPUT (-o FILE | --cache)", summary: "Write a fast-start MP4 that plays everywhere.",
-        options: [
-            output, preset, start, end, smartCut, maxBytes, mute, keepMetadata, speed, crf, .bitRate, dryRun, .threads,
-            cached, id,
-        ] + Option.input,
+        options: [output] + ExportSettings.options.map(Option.init) + [.dryRun, .threads, cached, id] + Option.input,
         examples: [
             "export clip.mp4 -o safe.mp4", "export clip.mp4 --start 0.5 --end 4.5 --smart-cut -o cut.mp4",
             "export clip.mp4 --preset 720p --max-bytes 8M -o small.mp4", "export clip.mp4 --preset hevc --dry-run",
             "export clip.mp4 --cache --id story/42",
         ]
     ) { invocation in
-        for other in [output, dryRun, .noCache] { try invocation.allowOnlyOne(of: [cached, other]) }
+        for other in [output, .dryRun, .noCache] { try invocation.allowOnlyOne(of: [cached, other]) }
         if invocation.has(cached) { return try await exportToCache(invocation) }
         if invocation.has(id) { throw invocation.usageError("--id names a cache entry, so it needs --cache.") }
         let session = ExportSession(
             asset: try invocation.asset(), settings: try settings(invocation), threadCount: try invocation.threads)
-        if invocation.has(dryRun) {
-            let plan = try await session.plan()
+        return try await session.run(for: invocation, output: output, label: "Export")
+    }
+}
+
+extension ExportSession {
+    /// Writes the MP4 that the option names, or with `--dry-run` only plans it.
+    func run(for invocation: Invocation, output: Option, label: String) async throws -> Reply {
+        if invocation.has(.dryRun) {
+            let plan = try await plan()
             let headline = "Would write about \(Quantity.text(plan.estimatedBytes))"
             return Reply(
                 json: plan.json.merging(["estimatedBytes": plan.estimatedBytes]), text: plan.text(headline: headline))
         }
         let path = try invocation.moviePath(output)
-        let bar = ProgressBar("Export", for: invocation)
-        let watcher = Task { for await share in session.progress { bar.update(share) } }
-        let report = try await session.export(to: path.url)
+        let bar = ProgressBar(label, for: invocation)
+        let watcher = Task { for await share in progress { bar.update(share) } }
+        let report = try await export(to: path.url)
         await watcher.value
         return report.reply(path: path)
     }
@@ -66,13 +58,8 @@ private func exportToCache(_ invocation: Invocation) async throws -> Reply {
 }
 
 private func settings(_ invocation: Invocation) throws -> ExportSettings {
-    var settings = ExportSettings(preset: try invocation.choice(preset, ExportPreset.init(rawValue:)) ?? .auto)
-    (settings.start, settings.end) = (try invocation.position(start), try invocation.position(end))
-    (settings.usesSmartCut, settings.isMuted) = (invocation.has(smartCut), invocation.has(mute))
-    (settings.maximumBytes, settings.keepsMetadata) = (try invocation.quantity(maxBytes), invocation.has(keepMetadata))
-    settings.speed = try invocation.choice(speed, EncoderSpeed.init(rawValue:)) ?? settings.speed
-    (settings.crf, settings.bitRate) = (try invocation.integer(crf, in: 1...51), try invocation.quantity(.bitRate))
-    return settings
+    try invocation.checkSizeOptions()
+    return try invocation.applying(ExportSettings.options, to: ExportSettings())
 }
 
 extension ExportReport {

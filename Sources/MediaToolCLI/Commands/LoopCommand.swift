@@ -1,3 +1,4 @@
+import FFmpegCore
 import MediaToolkit
 
 private let output = Option.output("FILE", help: "The MP4 to write.")
@@ -8,19 +9,21 @@ private let trim = Option("trim", help: "Drop a last partial GOP instead of fill
 extension Command {
     static let loop = Command(
         name: "loop", usage: "INPUT -o FILE", summary: "Make a clip of whole GOPs to loop into a live stream.",
-        options: [output, fps, keyframeInterval, trim, .maxSize, .bitRate, .threads] + Option.input,
+        options: [output, fps, keyframeInterval, trim, .maxSize, .size, .aspect, .bitRate, .threads] + Option.input,
         examples: [
             "loop clip.mp4 --trim -o loop.mp4", "loop clip.mp4 --fps 25 --max-size 1280x720 --bitrate 3M -o loop.mp4",
         ]
     ) { invocation in
         var exporter = LoopExporter(asset: try invocation.asset())
-        let rate = try invocation.value(fps, expected: "a number like 30, 29.97 or 30000/1001") {
-            $0.contains(where: \.isLetter) ? nil : MediaTime($0)
-        }
-        if let rate { exporter.frameDuration = MediaTime(value: rate.timescale, timescale: rate.value) }
-        exporter.keyframeInterval = try invocation.span(keyframeInterval) ?? exporter.keyframeInterval
-        (exporter.trimsRemainder, exporter.maximumSize) = (invocation.has(trim), try invocation.box(.maxSize))
-        (exporter.bitRate, exporter.threadCount) = (try invocation.quantity(.bitRate), try invocation.threads)
+        try invocation.checkSizeOptions()
+        exporter.frameDuration = try invocation.value(fps, .frameRate) ?? exporter.frameDuration
+        exporter.keyframeInterval = try invocation.value(keyframeInterval, .span) ?? exporter.keyframeInterval
+        exporter.trimsRemainder = invocation.has(trim)
+        exporter.maximumSize = try invocation.value(.maxSize, .box)
+        exporter.size = try invocation.value(.size, .size)
+        exporter.aspect = try invocation.value(.aspect, .choice) ?? .fit
+        exporter.bitRate = try invocation.value(.bitRate, .quantity)
+        exporter.threadCount = try invocation.threads
 
         let path = try invocation.moviePath(output)
         let report = try await exporter.export(to: path.url, progress: ProgressBar("Loop", for: invocation).update)

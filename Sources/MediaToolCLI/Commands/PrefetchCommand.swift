@@ -1,3 +1,4 @@
+import FFmpegCore
 import MediaToolkit
 
 private let duration = Option("duration", value: "D", help: "How much of each opening to load (default: 3s).")
@@ -13,9 +14,9 @@ extension Command {
         examples: [#"prefetch "$URL" --duration 2s --json"#]
     ) { invocation in
         var options = MediaCache.PrefetchOptions()
-        options.duration = try invocation.span(duration) ?? options.duration
-        options.maximumBytes = try invocation.quantity(maxBytes) ?? options.maximumBytes
-        options.jobCount = try invocation.integer(jobs, in: 1...64) ?? options.jobCount
+        options.duration = try invocation.value(duration, .span) ?? options.duration
+        options.maximumBytes = try invocation.value(maxBytes, .quantity) ?? options.maximumBytes
+        options.jobCount = try invocation.value(jobs, .integer(in: 1...64)) ?? options.jobCount
         let assetOptions = try invocation.assetOptions()
         let stories = try invocation.operands.map {
             (asset: MediaAsset(url: try $0.inputURL, options: assetOptions), id: String?.none)

@@ -1,3 +1,5 @@
+import FFmpegCore
+import MediaReading
 import MediaToolkit
 import SystemSupport
 
@@ -15,7 +17,8 @@ extension Command {
     static let thumbs = Command(
         name: "thumbs", usage: "INPUT [-o DIR]", summary: "Write the exact frames at the times you choose.",
         options: [
-            output, at, times, frames, every, count, poster, .maxSize, .imageFormat, .quality, .tolerance, sheet,
+            output, at, times, frames, every, count, poster, .maxSize, .size, .aspect, .imageFormat, .quality,
+            .tolerance, sheet,
             .threads,
         ]
             + Option.input,
@@ -26,12 +29,16 @@ extension Command {
         ]
     ) { invocation in
         var generator = ImageGenerator(asset: try invocation.asset())
-        generator.maximumSize = try invocation.box(.maxSize)
-        generator.requestedTimeToleranceBefore = try invocation.tolerance
-        generator.requestedTimeToleranceAfter = try invocation.tolerance
+        generator.maximumSize = try invocation.value(.maxSize, .box)
+        try invocation.checkSizeOptions()
+        generator.size = try invocation.value(.size, .size)
+        generator.aspect = try invocation.value(.aspect, .choice) ?? .fit
+        generator.requestedTimeToleranceBefore = try invocation.value(.tolerance, .tolerance) ?? .zero
+        generator.requestedTimeToleranceAfter = generator.requestedTimeToleranceBefore
         generator.threadCount = try invocation.threads
         var writer = ThumbnailWriter(generator: generator)
-        (writer.format, writer.quality) = (try invocation.imageFormat, try invocation.quality)
+        writer.format = try invocation.imageFormat
+        writer.quality = try invocation.quality
         writer.contactSheet = invocation.path(sheet)?.url
 
         let report = try await writer.write(
@@ -73,8 +80,8 @@ private func selection(_ invocation: Invocation, limits: MediaLimits) throws -> 
         }
         return .frames(numbers)
     }
-    if let interval = try invocation.span(every) { return .every(interval) }
-    return invocation.has(poster) ? .poster : .count(try invocation.integer(count, in: 1...Int.max) ?? 10)
+    if let interval = try invocation.value(every, .span) { return .every(interval) }
+    return invocation.has(poster) ? .poster : .count(try invocation.value(count, .integer(in: 1...Int.max)) ?? 10)
 }
 
 private func destination(_ invocation: Invocation) throws -> ThumbnailWriter.Destination {

@@ -1,5 +1,7 @@
+import MediaReading
 import MediaToolkit
 import Synchronization
+import SystemSupport
 
 /// A bar with an estimate of the time left. It shows only on a terminal, and only once a job proves slow.
 final class ProgressBar: Sendable {

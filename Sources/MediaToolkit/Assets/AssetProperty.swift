@@ -1,3 +1,4 @@
+import MediaReading
 import SystemSupport
 
 /// A typed key for something that `MediaAsset` can load.
@@ -15,7 +16,7 @@ public struct AssetProperty<Value: Sendable>: Sendable {
     }
 
     let storage: @Sendable (LoadedProperties) -> Once<Value>
-    let compute: @Sendable (MediaFile, Interrupt) throws -> Value
+    let compute: @Sendable (MediaFile, MediaAsset.Options, Interrupt) throws -> Value
 }
 
 extension AssetProperty.Status: Equatable where Value: Equatable {}
@@ -24,6 +25,8 @@ struct LoadedProperties: Sendable {
     let duration = Once<MediaTime>()
     let tracks = Once<[MediaTrack]>()
     let videoTrack = Once<MediaTrack?>()
+    let audioTrack = Once<MediaTrack?>()
+    let timeRange = Once<Range<MediaTime>>()
     let isPlayable = Once<Bool>()
     let hasProtectedContent = Once<Bool>()
     let isTruncated = Once<Bool>()
@@ -33,13 +36,18 @@ struct LoadedProperties: Sendable {
 
 extension AssetProperty where Value == MediaTime {
     /// From zero to the end of the picture or the sound. It is measured where the header cannot be trusted.
-    public static var duration: Self { Self(storage: \.duration) { try $0.duration($1) } }
+    public static var duration: Self { Self(storage: \.duration) { try $0.duration($2) } }
+}
+
+extension AssetProperty where Value == Range<MediaTime> {
+    /// From zero to the duration.
+    public static var timeRange: Self { Self(storage: \.timeRange) { try .zero..<$0.duration($2) } }
 }
 
 extension AssetProperty where Value == [MediaTrack] {
     /// Every track, in the file's order.
     public static var tracks: Self {
-        Self(storage: \.tracks) { file, interrupt in
+        Self(storage: \.tracks) { file, _, interrupt in
             try file.streams.map { try MediaTrack($0, in: file, interrupt: interrupt) }
         }
     }
@@ -48,8 +56,18 @@ extension AssetProperty where Value == [MediaTrack] {
 extension AssetProperty where Value == MediaTrack? {
     /// The track that pictures come from; nil if there is none.
     public static var videoTrack: Self {
-        Self(storage: \.videoTrack) { file, interrupt in
+        Self(storage: \.videoTrack) { file, _, interrupt in
             try file.videoStream.map { try MediaTrack($0, in: file, interrupt: interrupt) }
+        }
+    }
+
+    /// The track that sound comes from; nil if there is none.
+    public static var audioTrack: Self {
+        Self(storage: \.audioTrack) { file, options, interrupt in
+            let tracks = try SoundTracks(of: file.container, choice: options.audioTrack)
+            return try (tracks.preferred ?? tracks.all.first).map {
+                try MediaTrack($0.stream, in: file, interrupt: interrupt)
+            }
         }
     }
 }
@@ -57,9 +75,9 @@ extension AssetProperty where Value == MediaTrack? {
 extension AssetProperty where Value == Bool {
     /// Whether the picture, or failing that the sound, is unencrypted and has a decoder.
     public static var isPlayable: Self {
-        Self(storage: \.isPlayable) { file, interrupt in
+        Self(storage: \.isPlayable) { file, _, interrupt in
             guard file.videoStream?.isCover == false else {
-                return !file.isProtected && file.audioStreams.contains(where: \.codec.hasDecoder)
+                return !file.container.isProtected && file.container.audioStreams.contains(where: \.codec.hasDecoder)
             }
             do {
                 _ = try file.timeline(interrupt)
@@ -73,22 +91,26 @@ extension AssetProperty where Value == Bool {
     }
 
     /// Whether the content is encrypted.
-    public static var hasProtectedContent: Self { Self(storage: \.hasProtectedContent) { file, _ in file.isProtected } }
+    public static var hasProtectedContent: Self {
+        Self(storage: \.hasProtectedContent) { file, _, _ in file.container.isProtected }
+    }
 
     /// Whether the file ends before its own header or index says. The part that is there can still be read.
-    public static var isTruncated: Self { Self(storage: \.isTruncated) { file, _ in file.isTruncated } }
+    public static var isTruncated: Self { Self(storage: \.isTruncated) { file, _, _ in file.container.isTruncated } }
 }
 
 extension AssetProperty where Value == [String: String] {
     /// The file's tags, such as `title` and `creation_time`.
-    public static var metadata: Self { Self(storage: \.metadata) { file, _ in file.metadata } }
+    public static var metadata: Self { Self(storage: \.metadata) { file, _, _ in file.container.metadata } }
 }
 
 extension AssetProperty where Value == String {
     /// The kind of file, such as `mp4`, `mov`, `matroska`, `mpegts`, `hls` or `png`.
     public static var container: Self {
-        Self(storage: \.container) { file, _ in
-            if file.format.isMP4 { return file.metadata["major_brand"]?.hasPrefix("qt") == true ? "mov" : "mp4" }
+        Self(storage: \.container) { file, _, _ in
+            if file.format.isMP4 {
+                return file.container.metadata["major_brand"]?.hasPrefix("qt") == true ? "mov" : "mp4"
+            }
             return String(file.format.name.split(separator: "_pipe").first ?? "")
         }
     }

@@ -1,4 +1,5 @@
 public import FoundationEssentials
+import MediaReading
 import Synchronization
 import SystemSupport
 
@@ -9,10 +10,11 @@ import SystemSupport
 /// let (duration, isPlayable) = try await asset.load(.duration, .isPlayable)
 /// ```
 public final class MediaAsset: Sendable {
-    /// Where the media is: a file URL or an `http(s)` URL.
+    /// Where the media is: a file URL or an `http(s)` URL. For bytes in memory it is `data:`.
     public let url: URL
     /// How the media is read.
     public let options: Options
+    let data: Data?
     let properties = LoadedProperties()
     private let opening = Mutex(Opening())
 
@@ -28,6 +30,14 @@ public final class MediaAsset: Sendable {
     public init(url: URL, options: Options = Options()) {
         self.url = url
         self.options = options
+        data = nil
+    }
+
+    /// Creates an asset from a file's bytes, such as an upload's. A playlist cannot be read this way.
+    public init(data: Data, options: Options = Options()) {
+        url = URL(string: "data:") ?? URL(filePath: "data")
+        self.options = options
+        self.data = data
     }
 
     /// Loads a property. It is loaded once, however many callers ask.
@@ -71,7 +81,7 @@ public final class MediaAsset: Sendable {
         let storage = property.storage(properties)
         if case .done(let value) = storage.state { return value }
         return try await runBlocking { interrupt in
-            try storage.value(interrupt) { try property.compute(self.file(interrupt), interrupt) }
+            try storage.value(interrupt) { try property.compute(self.file(interrupt), self.options, interrupt) }
         }
     }
 }

@@ -1,10 +1,11 @@
 import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// One track of an asset.
-public struct MediaTrack: Hashable, Sendable, Identifiable {
+public struct MediaTrack: Hashable, Sendable, Identifiable, Codable {
     /// What a track carries.
-    @nonexhaustive public enum Kind: String, Sendable {
+    @nonexhaustive public enum Kind: String, Sendable, Codable {
         /// Pictures, moving or not.
         case video
         /// Sound.
@@ -16,7 +17,7 @@ public struct MediaTrack: Hashable, Sendable, Identifiable {
     }
 
     /// The picture of a video track.
-    public struct Video: Hashable, Sendable {
+    public struct Video: Hashable, Sendable, Codable {
         /// The size as stored.
         public let naturalSize: PixelSize
         /// The size as shown: cropped, with square pixels, and upright.
@@ -38,7 +39,7 @@ public struct MediaTrack: Hashable, Sendable, Identifiable {
     }
 
     /// A colour space, in FFmpeg's names.
-    public struct Color: Hashable, Sendable {
+    public struct Color: Hashable, Sendable, Codable {
         /// The YCbCr matrix, such as `bt709`.
         public let matrix: String
         /// The primaries, such as `bt2020`.
@@ -52,7 +53,7 @@ public struct MediaTrack: Hashable, Sendable, Identifiable {
     }
 
     /// The sound of an audio track.
-    public struct Audio: Hashable, Sendable {
+    public struct Audio: Hashable, Sendable, Codable {
         /// Samples a second.
         public let sampleRate: Int
         /// The number of channels.
@@ -99,9 +100,9 @@ extension MediaTrack {
 
 extension MediaTrack.Video {
     fileprivate init(_ stream: StreamInfo, in file: MediaFile, interrupt: Interrupt) throws {
-        let (codec, traits) = (stream.codec, file.traits(of: stream))
+        let (codec, traits) = (stream.codec, file.container.traits(of: stream))
         // A photo's orientation is inside the picture, where only the decoder finds it.
-        let photo = file.format.isStill ? try FrameReader(file: file, interrupt: interrupt).frame(at: 0).frame : nil
+        let photo = file.format.isStill ? try file.frameReader(interrupt).frame(at: 0).frame : nil
         naturalSize = codec.size
         orientation = photo?.orientation ?? traits.orientation ?? .upright
         displaySize =

@@ -1,5 +1,6 @@
 import FFmpegCore
 public import FoundationEssentials
+import MediaReading
 import SystemSupport
 
 extension Batch {
@@ -25,38 +26,63 @@ extension Batch {
         }
     }
 
-    /// Which outputs a batch makes, and their options. It is written as JSON:
+    /// Which outputs a batch makes, and their options. It is built in code, or read from JSON:
     ///
     /// ```json
     /// {"version": 1, "poster": {"maxSize": "640x360"}, "video": {"preset": "720p"}}
     /// ```
     public struct Recipe: Sendable {
-        struct Poster: Sendable {
-            /// Nil picks the best of a few frames.
-            var position: TimePosition?
-            var maximumSize: PixelSize?
-            var format = ImageFormat.jpeg
-            var quality = ImageFormat.defaultQuality
+        /// The options of a poster.
+        public struct Poster: Sendable, Codable {
+            /// The frame to take. The default, nil, picks the best of a few.
+            public var position: TimePosition?
+            /// A box to shrink it into. By default it has its full size.
+            public var maximumSize: PixelSize?
+            /// The default is JPEG.
+            public var format = ImageFormat.jpeg
+            /// The quality of JPEG and WebP, from 1 to 100. The default is 85.
+            public var quality = ImageFormat.defaultQuality
+
+            /// The default options.
+            public init() {}
         }
 
-        struct Blur: Sendable {
-            var position = TimePosition.time(.zero)
-            var generator = PlaceholderGenerator()
-            var format = ImageFormat.jpeg
-            var quality = Placeholder.defaultQuality
+        /// The options of a placeholder.
+        public struct Blur: Sendable, Codable {
+            /// The frame to take. The default is the first.
+            public var position = TimePosition.time(.zero)
+            /// The size, the blur and the hashes.
+            public var generator = PlaceholderGenerator()
+            /// The default is JPEG.
+            public var format = ImageFormat.jpeg
+            /// The quality of JPEG and WebP, from 1 to 100. The default is 95.
+            public var quality = Placeholder.defaultQuality
+
+            /// The default options.
+            public init() {}
         }
 
-        /// What the recipe was read from, for workers to read again.
-        let text: String
-        var poster: Poster?
-        var placeholder: Blur?
-        var storyboard: StoryboardWriter.Settings?
-        var video: ExportSettings?
+        /// The poster; nil for none.
+        public var poster: Poster?
+        /// The placeholder; nil for none.
+        public var placeholder: Blur?
+        /// The storyboard; nil for none.
+        public var storyboard: StoryboardWriter.Settings?
+        /// The MP4; nil for none.
+        public var video: ExportSettings?
+
+        /// A recipe that asks for nothing yet.
+        public init() {}
 
         /// A poster, a placeholder, a storyboard and an `auto` export, each with its defaults.
-        public static let standard = Recipe(
-            text: #"{"version": 1, "poster": {}, "placeholder": {}, "storyboard": {}, "video": {}}"#, poster: Poster(),
-            placeholder: Blur(), storyboard: StoryboardWriter.Settings(), video: ExportSettings())
+        public static var standard: Recipe {
+            var recipe = Recipe()
+            recipe.poster = Poster()
+            recipe.placeholder = Blur()
+            recipe.storyboard = StoryboardWriter.Settings()
+            recipe.video = ExportSettings()
+            return recipe
+        }
 
         /// The outputs that the recipe asks for.
         public var outputs: [Output] { Output.allCases.filter { options(of: $0) != nil } }
@@ -70,6 +96,14 @@ extension Batch.Recipe {
         let path = try FilePath(local: url)
         let text = try String(textFile: path.contents(limit: 1 << 20), name: path.description)
         try self.init(json: text, name: path.description)
+    }
+
+    /// Refuses what is wrong whatever the inputs.
+    func validate() throws(MediaError) {
+        guard !outputs.isEmpty else { throw MediaError(.usage, "The recipe asks for no output. Set at least one.") }
+        try placeholder?.generator.checkSettings()
+        try storyboard?.check()
+        try video?.validate()
     }
 
     /// Differs whenever any output could.

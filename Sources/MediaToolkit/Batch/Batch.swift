@@ -9,7 +9,7 @@ import SystemSupport
 /// ```
 public struct Batch: Sendable {
     /// How one item ended.
-    public struct Outcome: Sendable {
+    public struct Outcome: Sendable, Codable {
         /// The item's name in the manifest.
         public let id: String
         /// Its path, or its URL without query and credentials.
@@ -40,7 +40,7 @@ public struct Batch: Sendable {
     }
 
     /// What a run did.
-    public struct Report: Sendable {
+    public struct Report: Sendable, Codable {
         /// One for each item, in the manifest's order.
         public let outcomes: [Outcome]
         /// The files in folders that were passed over because they are not named like videos.
@@ -98,6 +98,7 @@ public struct Batch: Sendable {
     /// - Throws: What stops the whole run, such as a folder that cannot be written. Finished work is kept.
     public func run(progress: @escaping @Sendable (Progress) -> Void = { _ in }) async throws(MediaError) -> Report {
         try await runBlocking { interrupt in
+            try recipe.validate()
             let folder = try FilePath(local: folder)
             if !isDryRun { try folder.makeFolders() }
             let lock =

@@ -9,7 +9,6 @@ final class BatchRun: Sendable {
         var finishedCount = 0
         /// Of the items under way.
         var shares: [Int: Double] = [:]
-        var workers: Int
         var failure: MediaError?
     }
 
@@ -17,7 +16,8 @@ final class BatchRun: Sendable {
     private let entries: [BatchPlan.Entry]
     private let lines: ManifestSpool?
     private let interrupt: Interrupt
-    private let progress: @Sendable (Batch.Progress) -> Void
+    private let progress: Announcer<Batch.Progress>
+    private let workerCount: Int
     private let budget: ResourceBudget
     private let state: Monitor<State>
 
@@ -25,21 +25,26 @@ final class BatchRun: Sendable {
         _ batch: Batch, entries: [BatchPlan.Entry], lines: ManifestSpool?, interrupt: Interrupt,
         progress: @escaping @Sendable (Batch.Progress) -> Void
     ) {
-        (self.batch, self.entries, self.lines, self.progress) = (batch, entries, lines, progress)
+        self.batch = batch
+        self.entries = entries
+        self.lines = lines
+        self.progress = Announcer(to: progress)
         self.interrupt = Interrupt(parent: interrupt)
         let threads = max(1, batch.threadCount ?? max(usableCoreCount, batch.jobCount ?? 1))
         let bytes = max(0, batch.maximumMemoryBytes ?? usableMemory() / 4 * 3)
-        let workers = min(max(1, batch.jobCount ?? min(threads, Int(bytes >> 27))), entries.count)
-        budget = ResourceBudget(threads: threads, bytes: bytes, workers: workers)
+        workerCount = min(max(1, batch.jobCount ?? min(threads, Int(bytes >> 27))), entries.count)
+        budget = ResourceBudget(threads: threads, bytes: bytes, workers: workerCount)
         // Ending on the small files keeps every worker busy to the last.
         let order = entries.indices.sorted { entries[$0].size > entries[$1].size }
-        state = Monitor(State(unstarted: order[...], outcomes: entries.map { _ in nil }, workers: workers))
+        state = Monitor(State(unstarted: order[...], outcomes: entries.map { _ in nil }))
     }
 
     /// Blocks. When this returns or throws, every worker has been stopped.
     func perform() throws -> [Batch.Outcome] {
-        for _ in 0..<state.update({ $0.workers }) { startThread { self.work() } }
-        let ended = try state.wait(Interrupt()) { $0.workers == 0 ? $0 : nil }
+        let workers = ThreadGroup()
+        for _ in 0..<workerCount { workers.start { self.work() } }
+        workers.join()
+        let ended = state.read(\.self)
         if let failure = ended.failure { throw failure }
         try interrupt.check()
         return ended.outcomes.compactMap(\.self)
@@ -47,7 +52,7 @@ final class BatchRun: Sendable {
 
     private func work() {
         let setup = WorkerSetup(
-            folder: FilePath(batch.folder).percentEncoded, recipe: batch.recipe.text,
+            folder: FilePath(batch.folder).percentEncoded, recipe: SentRecipe(batch.recipe),
             assetOptions: SentAssetOptions(batch.assetOptions), isDryRun: batch.isDryRun,
             isVerbose: FFmpegLog.isVerbose)
         let worker = WorkerHandle(
@@ -63,7 +68,6 @@ final class BatchRun: Sendable {
         }
         budget.retireWorker()
         worker.finish()
-        state.update { $0.workers -= 1 }
     }
 
     private func perform(_ place: Int, on worker: WorkerHandle) throws {
@@ -74,21 +78,24 @@ final class BatchRun: Sendable {
                 $0.shares[place] = share
                 report($0, outcome: nil)
             }
+            progress.flush()
         }
         try lines?.add(result.item, at: place)
         let outcome = Batch.Outcome(
-            id: entry.id, source: entry.source, outputs: result.outputs, error: result.item.error,
+            id: entry.id, source: entry.source, outputs: result.outputs, error: result.error,
             warnings: result.warnings, elapsed: start.duration(to: .now))
         state.update {
-            ($0.outcomes[place], $0.shares[place]) = (outcome, nil)
+            $0.outcomes[place] = outcome
+            $0.shares[place] = nil
             $0.finishedCount += 1
             report($0, outcome: outcome)
         }
+        progress.flush()
     }
 
     private func report(_ state: State, outcome: Batch.Outcome?) {
         let share = state.shares.values.reduce(Double(state.finishedCount), +) / Double(entries.count)
-        progress(
+        progress.post(
             Batch.Progress(
                 finishedCount: state.finishedCount, totalCount: entries.count, share: share, outcome: outcome))
     }

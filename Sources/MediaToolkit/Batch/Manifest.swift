@@ -1,10 +1,11 @@
 public import FoundationEssentials
+import MediaReading
 import SystemSupport
 
 /// What a batch made of each input: the `manifest.json` of its output folder.
 ///
 /// It holds no dates or timings, so equal inputs give an equal file.
-public struct Manifest: Hashable, Sendable {
+public struct Manifest: Hashable, Sendable, Codable {
     /// One input and its outputs. Paths are relative to the output folder, and nil for what was not made.
     public struct Item: Hashable, Sendable, Codable, Identifiable {
         /// How an item ended.
@@ -70,11 +71,11 @@ public struct Manifest: Hashable, Sendable {
         guard path.status != nil else {
             throw MediaError(
                 .notFound,
-                "There is no \(path). Run 'mediatool batch' with that folder as -o, or 'mediatool merge' after shards.")
+                advising: "There is no \(path). Run \(.batch) into that folder, or \(.merge) after shards.")
         }
         struct Content: Decodable { let items: [Item] }
         let content: Content = try StoredDocument.read(
-            path, version: Self.version, remedy: "Run 'mediatool batch' again to rewrite it.")
+            path, version: Self.version, remedy: "Run \(.batch) again to rewrite it.")
         self.init(items: content.items)
     }
 

@@ -10,7 +10,7 @@ extension Batch.Report {
             xml += #"  <testcase classname="mediatool.batch" name="\#(outcome.id.xmlEscaped)" "#
             xml += #"file="\#(outcome.source.xmlEscaped)" time="\#(seconds(outcome.elapsed))">"#
             if let error = outcome.error {
-                let message = error.message.xmlEscaped
+                let message = error.advice.commandLine.xmlEscaped
                 xml += #"<failure type="\#(error.code.rawValue)" message="\#(message)">\#(message)</failure>"#
             } else if outcome.isSkipped {
                 xml += #"<skipped message="up to date"/>"#

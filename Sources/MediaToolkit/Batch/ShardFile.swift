@@ -28,7 +28,7 @@ struct ShardFile: Decodable {
         let shards = finishedShards(in: folder).sorted { $0.number < $1.number }
         guard let first = shards.first else {
             throw MediaError(
-                .notFound, "\(folder) holds no finished shard. Run 'mediatool batch' there with --shard I/N first.")
+                .notFound, advising: "\(folder) holds no finished shard. Run \(.batch) there with \(.shard) first.")
         }
         if let other = shards.first(where: { $0.count != first.count }) {
             throw MediaError(

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import MediaReading
 import SystemSupport
 
 /// The versioned JSON files that a batch keeps.
@@ -6,9 +7,10 @@ enum StoredDocument {
     private struct Header: Decodable { let version: Int }
 
     /// Reads a document of at most this version. `remedy` is the way out when it is damaged.
-    static func read<Content: Decodable>(_ path: FilePath, version: Int, remedy: String) throws(MediaError) -> Content {
+    static func read<Content: Decodable>(_ path: FilePath, version: Int, remedy: Advice) throws(MediaError) -> Content {
         let data = Data(try path.contents(limit: 2 << 30))
-        let damage = MediaError(.damagedInput, "\(path) is damaged, or was not written by mediatool. \(remedy)")
+        let damage = MediaError(
+            .damagedInput, advising: "\(path) is damaged, or was not written by mediatool. \(remedy)")
         guard let header = try? JSONDecoder().decode(Header.self, from: data), header.version > 0 else { throw damage }
         guard header.version <= version else {
             throw MediaError(

@@ -1,4 +1,6 @@
 import FFmpegCore
+import MediaPipeline
+import MediaReading
 import SystemSupport
 
 /// The last guard before an export gets its name: what was written, against the source's own account and our report.
@@ -18,22 +20,22 @@ package struct ExportAudit {
     }
 
     /// Damage that freezes the picture for no longer than this is a warning.
-    private static let concealment = FrameReader.longestConcealment.seconds
+    private static let concealment = VideoTimeline.longestConcealment.seconds
     /// A gap that outlasts the whole of what a header states by this much comes from a wrong timestamp.
     private static let implausibleExcess = 60.0
 
     private let file: MediaFile
-    private let range: ExportRange
+    private let range: VideoRange
     private let account: TrackAccount?
 
     /// Refuses, before any work, a source whose timestamps contradict each other.
-    init(file: MediaFile, range: ExportRange, interrupt: Interrupt) throws {
+    init(file: MediaFile, range: VideoRange, interrupt: Interrupt) throws {
         self.file = file
         self.range = range
         account = range.timeline.isCounted ? nil : try TrackAccount(of: file, ticks: range.ticks, interrupt: interrupt)
         guard let account else { return }
-        let bearable = range.timeline.ticks(in: FrameReader.longestConcealment) / range.timeline.frameTicks
-        let statedSeconds = file.format.isByteStream ? nil : file.statedDuration?.seconds
+        let bearable = range.timeline.ticks(in: VideoTimeline.longestConcealment) / range.timeline.frameTicks
+        let statedSeconds = file.format.isByteStream ? nil : file.container.statedDuration?.seconds
         let hasImplausibleGap = statedSeconds.map { account.longestGap.seconds > $0 + Self.implausibleExcess } ?? false
         if account.misplacedCount > min(max(2, bearable), 60) || hasImplausibleGap {
             throw MediaError(.damagedInput, "The timestamps of \(file.name) are damaged. Upload or fetch it again.")
@@ -41,18 +43,19 @@ package struct ExportAudit {
     }
 
     /// `videoEnd` is where we are about to say that the picture ends.
-    func check(_ output: any ByteSource, videoEnd: MediaTime, interrupt: Interrupt) throws {
+    func check(_ output: any ByteSource, videoEnd: MediaTime, keepsEveryFrame: Bool, interrupt: Interrupt) throws {
         let demuxer = try Demuxer(source: output, limits: MediaLimits(), interrupt: interrupt, probes: false)
-        guard let stream = demuxer.streams.first else { throw file.lossError(at: nil) }
+        guard let stream = demuxer.streams.first else { throw file.container.lossError(at: nil) }
         // The source's last frame was found by a seek, so it also counts where reading straight on broke off.
         let lastFrame = try file.extent(interrupt).lastFrameTime ?? .zero
-        let expectedEnd = max(videoEnd, min(lastFrame, range.end) - range.start)
+        let expectedEnd = max(videoEnd, min(lastFrame, range.stretch.end) - range.stretch.start)
         func fault(written ticks: [Int64], source: TrackAccount?) -> String? {
             let written = TrackAccount(ticks: ticks, timeBase: stream.timeBase)
             let end = stream.time(ofTick: (stream.startTime ?? 0) + (stream.duration ?? 0))
             let found = Summary(
                 frameCount: written.frameCount, longestGap: written.longestGap.seconds, seconds: end.seconds)
-            return Self.fault(in: found, expecting: summary(of: source, seconds: expectedEnd.seconds))
+            return Self.fault(
+                in: found, expecting: summary(of: keepsEveryFrame ? source : nil, seconds: expectedEnd.seconds))
         }
         let indexed = demuxer.index(of: stream.index).filter { !$0.isHidden }.map(\.tick)
         guard fault(written: indexed, source: account) != nil else { return }
@@ -73,7 +76,8 @@ package struct ExportAudit {
 
     private func summary(of account: TrackAccount?, seconds: Double) -> Summary {
         var summary = Summary(frameCount: nil, longestGap: .infinity, seconds: seconds)
-        if let account, file.storesOneFramePerPacket(range.timeline) {
+        guard let account else { return summary }
+        if range.timeline.storesOneFramePerPacket {
             summary.frameCount = account.frameCount
             summary.longestGap = account.longestGap.seconds
         }
@@ -91,7 +95,7 @@ package struct ExportAudit {
         }
         guard let expected = source.frameCount, let count = written.frameCount else { return nil }
         // Frames that reach back past the first keyframe cannot be decoded, and small damage costs a few more.
-        let allowance = PacketCursor.reorderLimit + expected / 50
+        let allowance = CodecParameters.reorderLimit + expected / 50
         return count < expected - allowance ? "would have \(count) of its \(expected) frames" : nil
     }
 }

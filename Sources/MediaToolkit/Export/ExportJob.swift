@@ -1,197 +1,178 @@
 import FFmpegCore
+import MediaPipeline
+import MediaReading
 import SystemSupport
 
-/// The blocking core of an export: plans, writes, and plans again when the source or the size calls for it.
-package struct ExportJob {
-    /// Nil means the cores that the process may use.
-    package var threads: Int?
-    /// Told the share that is done. It starts again from 0 with each new attempt.
-    package var progress: (Double) -> Void = { _ in }
-    /// Told the size that the output is about to reach. It may stop the export by throwing.
-    package var willGrow: (Int64) throws -> Void = { _ in }
+/// Exports one file: plans, writes, and plans again when the source turns out not to allow a copy.
+struct ExportJob: MovieJob {
+    private static let smartCutCRF = 20
 
+    let settings: ExportSettings
     private let file: MediaFile
-    private let settings: ExportSettings
     private let interrupt: Interrupt
-    private let range: ExportRange
+    private let range: VideoRange
+    private let sounds: SoundTracks
     private var source: ExportSource
     private var span: CopySpan?
-    private var videoEnd = MediaTime.zero
-    private var reorderDepth: Int
-    private var allowsNewPictureSets = false
+    private var rules: CopyRules
+    private var audit: ExportAudit?
 
-    package init(file: MediaFile, settings: ExportSettings, interrupt: Interrupt) throws {
+    init(file: MediaFile, settings: ExportSettings, interrupt: Interrupt) throws {
         try settings.validate()
-        (self.file, self.settings, self.interrupt) = (file, settings, interrupt)
-        range = try ExportRange(start: settings.start, end: settings.end, file: file, interrupt: interrupt)
-        let stream = range.timeline.stream
-        if file.format.isStill || stream.isCover {
+        self.file = file
+        self.settings = settings
+        self.interrupt = interrupt
+        let stream = try file.timeline(interrupt).stream
+        guard file.hasMovingPicture else {
             throw MediaError(
-                .noVideo, "\(file.name) has only a still picture. Use 'mediatool loop' to make a clip of it.")
+                .noVideo, advising: "\(file.name) has only a still picture. Use \(.loop) to make a clip of it.")
         }
-        if !range.cutsEnd, file.isTruncated(stream) { throw file.truncationError }
-        source = try ExportSource(file: file, range: range, interrupt: interrupt)
-        reorderDepth = min(max(stream.codec.reorderDelay, 0), 16)
+        let stretch = try FileRange(
+            start: settings.start, end: settings.end, longest: settings.maximumDuration, of: file, interrupt: interrupt)
+        if !stretch.cutsEnd, file.container.isTruncated(stream) { throw file.container.truncationError }
+        range = try VideoRange(stretch, of: file, interrupt: interrupt)
+        sounds = try SoundTracks(of: file.container, choice: settings.isMuted ? nil : settings.audioTrack)
+        source = try ExportSource(file: file, range: range, sounds: sounds, interrupt: interrupt)
+        rules = CopyRules(for: stream.codec)
+        rules.keepsUserData = settings.keepsMetadata
+        rules.maximumBitRate = settings.maximumBitRate
 
         let isPassthrough = settings.preset == .passthrough
-        guard source.video.copyObstacle == nil, isPassthrough || settings.preset == .auto && source.unsafety == nil
-        else { return }
-        span = try CopySpan(range: range, acceptsOpenStart: isPassthrough, file: file, interrupt: interrupt)
-        if span.map({ $0.hasHead || $0.hasTail }) ?? true {
-            source.cutObstacle =
-                range.isTrim ? "the trim does not fall on keyframes" : "it does not start with a closed GOP"
-        }
-        if span == nil { source.smartCutObstacle = "no whole closed GOP lies inside the trim" }
+        let mayCopy = isPassthrough || (settings.preset == .auto && source.unsafety == nil)
+        guard mayCopy, source.copyObstacle == nil else { return }
+        span = try CopySpan(of: range, in: file, acceptsOpenStart: isPassthrough, interrupt: interrupt)
+        if span?.isWhole != true { source.cut = stretch.isTrim ? .offKeyframes : .openStart }
+        if span == nil { source.smartCutObstacle = .noWholeGOP }
     }
 
-    /// What the export is likely to do.
-    package func plan() throws -> ExportPlan {
-        try ExportPlanner(source: source, settings: settings, budget: firstBudget()).plan
+    var sourceFiles: [FileStatus.Identity] { [file.source.identity].compactMap(\.self) }
+
+    func plan(budget: SizeBudget?) throws -> ExportPlan {
+        try ExportPlanner(source: source, settings: settings, budget: budget).plan
     }
 
-    /// Writes the MP4. The caller commits the output.
-    package mutating func write(to output: OutputFile) throws -> ExportReport {
-        let audit = try ExportAudit(file: file, range: range, interrupt: interrupt)
-        let report = try writeWithinMaximum(to: output)
-        try audit.check(output.source, videoEnd: videoEnd, interrupt: interrupt)
-        return report
-    }
+    func cannotFit(_ budget: SizeBudget) -> MediaError { budget.cannotFit(file.name, lasting: source.duration) }
 
-    private mutating func writeWithinMaximum(to output: OutputFile) throws -> ExportReport {
-        guard let maximum = settings.maximumBytes else { return try write(to: output, budget: nil) }
-        // What was asked for comes first, whatever the estimate says. It stops as soon as it is too large.
-        do { return try write(to: output, budget: nil, stoppingAt: maximum) } catch is TooLarge {}
-        var budget = SizeBudget(maximumBytes: maximum)
-        if settings.preset == .passthrough { throw budget.cannotFit(source) }
-
-        // The encoder misses its rate on short or odd clips, so measure, correct and try again.
-        var best: (budget: SizeBudget, bytes: Int64)?
-        for attempt in 1...6 {
-            let report = try write(to: output, budget: budget)
-            let share = Double(report.bytes) / Double(maximum)
-            if share <= 1 {
-                // A picture too plain to use more bits does not grow when it is given them.
-                let isFull = best.map { Double(report.bytes) < Double($0.bytes) * 1.02 } ?? false
-                if share >= 0.85 || isFull && report.bytes >= best?.bytes ?? 0
-                    || attempt == 6 && report.bytes >= best?.bytes ?? 0
-                {
-                    return report
-                }
-                if isFull { break }
-                best = (budget, report.bytes)
-            }
-            let step = SizeBudget.aim / share
-            budget.correction *= min(max(share > 1 && attempt > 1 ? step * step : step, 0.1), 4)
-        }
-        guard let best, case let report = try write(to: output, budget: best.budget), report.bytes <= maximum else {
-            throw budget.cannotFit(source)
-        }
-        return report
-    }
-
-    /// Nil if the export may well fit as it is, or has no maximum.
-    private func firstBudget() throws -> SizeBudget? {
-        guard let maximum = settings.maximumBytes, settings.preset != .passthrough else { return nil }
-        let plan = try ExportPlanner(source: source, settings: settings).plan
-        let mayFit = Double(maximum) >= Double(plan.estimatedBytes) * 0.9
-        return mayFit ? nil : SizeBudget(maximumBytes: maximum)
-    }
-
-    private struct TooLarge: Error {}
-
-    private mutating func write(to output: OutputFile, budget: SizeBudget?, stoppingAt limit: Int64 = .max) throws
-        -> ExportReport
-    {
+    mutating func write(to destination: MovieDestination, budget: SizeBudget?) throws -> ExportReport {
+        audit = try audit ?? ExportAudit(file: file, range: range, interrupt: interrupt)
         while true {
             let planner = try ExportPlanner(source: source, settings: settings, budget: budget)
             do {
-                return try attempt(planner, output: output, limit: limit)
-            } catch is DecodeClock.TooShallow {
-                if reorderDepth == 16 { source.video.copyObstacle = "its frame times are out of order" }
-                reorderDepth = 16
-            } catch let error as MediaError where error == MediaError(undecodableSoundIn: file.name) {
-                for place in source.others.indices where source.others[place].id == planner.audioTrack?.id {
-                    source.others[place].isDecodable = false
-                }
-                guard source.others.contains(where: { $0.isDecodable && source.audioIDs.contains($0.id) }) else {
-                    throw error
+                return try JobScope.run(interrupt, threadCount: destination.threadCount) {
+                    try attempt(planner, to: destination, in: $0)
                 }
             } catch let obstacle as CopyObstacle {
-                switch obstacle.subject {
-                case .pictureSets where settings.preset == .passthrough && planner.plan.video == .copied:
-                    allowsNewPictureSets = true
-                case .video where planner.plan.video == .copied, .pictureSets where planner.plan.video == .copied:
-                    source.video.copyObstacle = obstacle.reason
-                case .video, .pictureSets, .smartCut: source.smartCutObstacle = obstacle.reason
-                case .sound:
-                    for place in source.others.indices { source.others[place].copyObstacle = obstacle.reason }
-                }
+                learn(obstacle, metIn: planner.treatment)
+            } catch let obstacle as SoundCopyObstacle {
+                source.soundCopyObstacle = obstacle
+            } catch let error as MediaError where error == MediaError(undecodableSoundIn: file.name) {
+                guard passOverSound(planner.sound?.track.id) else { throw error }
             }
         }
     }
 
-    private mutating func attempt(_ planner: ExportPlanner, output: OutputFile, limit: Int64) throws -> ExportReport {
-        let video = try videoTrack(planner)
-        var tracks: [(source: any TrackSource, stream: StreamInfo?)] = [(video, range.timeline.stream)]
-        for stream in file.streams where stream.index == planner.audioTrack?.id {
-            let sound: any TrackSource =
-                planner.plan.audio == .copied
-                ? try SoundCopy(
-                    stream: stream, file: file, range: range, allowsGaps: settings.preset == .passthrough,
-                    interrupt: interrupt)
-                : try SoundEncoding(
-                    stream: stream, format: planner.soundFormat, bitRate: planner.soundBitRate, file: file,
-                    range: range, interrupt: interrupt)
-            tracks.append((sound, stream))
+    private mutating func learn(_ obstacle: CopyObstacle, metIn treatment: ExportPlan.Treatment) {
+        if obstacle == .timesOutOfOrder, rules.reorderDepth < CodecParameters.reorderLimit {
+            rules.reorderDepth = CodecParameters.reorderLimit
+        } else if treatment == .smartCut {
+            source.smartCutObstacle = obstacle
+        } else if obstacle == .changingPictureSets, settings.preset == .passthrough {
+            rules.allowsNewPictureSets = true
+        } else {
+            source.copyObstacle = obstacle
         }
-        for stream in file.streams where planner.dataTracks.contains(stream.index) {
-            tracks.append(
-                (
-                    try SoundCopy(stream: stream, file: file, range: range, allowsGaps: true, interrupt: interrupt),
-                    stream
-                ))
-        }
-
-        let writer = MovieWriter(
-            file: file, output: output, keepsMetadata: settings.keepsMetadata, interrupt: interrupt
-        ) { [willGrow] size in
-            if size > limit { throw TooLarge() }
-            try willGrow(size)
-        }
-        var plan = planner.plan
-        let written = try writer.write(tracks) {
-            progress(min(1, max(0, $0.seconds / max(0.001, range.duration.seconds))))
-        }
-        try (video as? SmartCut)?.verifyJoins(in: output.source, interrupt: interrupt)
-        plan.duration = written.duration
-        videoEnd = written.videoEnd
-        if let track = planner.audioTrack, !written.streams.contains(track.id) {
-            plan.audio = nil
-            plan.reasons.removeAll { $0.hasPrefix("The sound") }
-            plan.droppedTracks.append(
-                ExportPlan.DroppedTrack(id: track.id, codec: track.codec, reason: "it has no sound in this stretch"))
-        }
-        let isDamaged = tracks.contains { $0.source.hasMetDamage }
-        return ExportReport(
-            plan: plan, bytes: output.descriptor.status.size, warnings: file.warnings(isDamaged: isDamaged))
     }
 
-    private func videoTrack(_ planner: ExportPlanner) throws -> any TrackSource {
-        let threads = max(1, threads ?? usableCoreCount)
-        switch (planner.plan.video, span) {
-        case (.copied, let span?):
-            let copy = try VideoCopy(
-                file: file, range: range, span: span, depth: reorderDepth, keepsUserData: settings.keepsMetadata,
-                interrupt: interrupt)
-            copy.allowsNewPictureSets = allowsNewPictureSets
-            return copy
-        case (.smartCut, let span?):
-            return try SmartCut(
-                file: file, range: range, span: span, settings: settings, depth: reorderDepth, threads: threads,
-                interrupt: interrupt)
-        default:
-            return try VideoEncoding(
-                file: file, range: range, planner: planner, settings: settings, threads: threads, interrupt: interrupt)
+    /// False if no other sound is left to try.
+    private mutating func passOverSound(_ id: Int?) -> Bool {
+        for place in source.others.indices where source.others[place].id == id {
+            source.others[place].isDecodable = false
         }
+        return source.others.contains { $0.isDecodable && source.audioIDs.contains($0.id) }
+    }
+
+    private func attempt(_ planned: ExportPlanner, to destination: MovieDestination, in scope: JobScope) throws
+        -> ExportReport
+    {
+        var planner = planned
+        let splice = try planner.encoding == nil ? splice(in: scope) : nil
+        var tracks: [any PacketSource] = [try splice ?? encodedVideo(planner, in: scope)]
+        var streams = [range.timeline.stream]
+        if let plan = planner.sound, let track = sounds.all.first(where: { $0.stream.index == plan.track.id }) {
+            tracks.append(try sound(track, plan: plan, in: scope))
+            streams.append(track.stream)
+        }
+        for stream in file.streams where planner.dataTracks.contains(stream.index) {
+            tracks.append(try SoundCopy(stream, of: file, range: range.stretch, allowsGaps: true, in: scope))
+            streams.append(stream)
+        }
+
+        let sink = destination.sink(in: scope)
+        sink.tags = file.container.metadata
+        sink.trackTags = streams.map(\.metadata)
+        sink.keepsAnyTag = settings.keepsMetadata
+        let ends = try destination.run(tracks, into: sink, lasting: source.duration, in: scope)
+        guard let videoEnd = ends[0] else { throw file.container.lossError(at: nil) }
+        try splice?.joins.verify(destination.file.source, in: scope)
+        try audit?.check(
+            destination.file.source, videoEnd: videoEnd, keepsEveryFrame: planner.frameDuration == nil,
+            interrupt: interrupt)
+
+        if planner.sound != nil, ends[1] == nil { planner.dropEmptySound() }
+        var plan = planner.plan
+        plan.duration = ends.compactMap(\.self).max() ?? videoEnd
+        scope.noteFlaws(of: file, isDamaged: false)
+        return ExportReport(plan: plan, bytes: destination.bytes, warnings: scope.warnings)
+    }
+
+    /// The copy, with whatever must be encoded at its ends.
+    private func splice(in scope: JobScope) throws -> Splice {
+        guard let span else { throw CopyObstacle.noWholeGOP }
+        func end(_ ticks: ClosedRange<Int64>?) -> [Splice.Piece] {
+            guard let ticks else { return [] }
+            return [
+                .encoded { [file, range] in try AssetPictures(range, ticks: ticks, of: file, threads: 1, in: scope) }
+            ]
+        }
+        let codec = range.timeline.stream.codec
+        var encoding = VideoEncoderSettings(
+            size: codec.size, color: codec.color, timeBase: range.timeBase,
+            frameInterval: range.timeline.encoderInterval,
+            speed: settings.speed.rawValue, rate: .quality(crf: settings.crf ?? Self.smartCutCRF),
+            threads: scope.threadCount)
+        encoding.ceiling = settings.maximumBitRate.map(BitRateWindow.ceiling)
+        let copy = Splice.Piece.copied(span, range) { [file] in file }
+        return try Splice(end(span.head) + [copy] + end(span.tail), rules: rules, encoding: encoding, in: scope)
+    }
+
+    private func encodedVideo(_ planner: ExportPlanner, in scope: JobScope) throws -> VideoEncoding {
+        guard let plan = planner.encoding else { throw CopyObstacle.noWholeGOP }
+        let timeline = range.timeline
+        let renderer = file.makeRenderer(for: timeline)
+        let frames = try AssetPictures(range, of: file, in: scope)
+        var canvas = Canvas(
+            size: plan.size, source: renderer.color(of: frames.firstFrame), keepsHDR: settings.preset == .hevc)
+        canvas.aspect = settings.size == nil ? .fit : settings.aspect
+        var encoding = plan.encoderSettings(
+            for: canvas, timeBase: range.timeBase, frameInterval: planner.frameDuration ?? timeline.encoderInterval,
+            in: scope)
+        if canvas.color.isHDR { encoding.tuning = frames.firstFrame.hdrTuning(in: timeline.stream) }
+
+        let kept = planner.frameDuration.map { frames.thinned(toOneEvery: $0, slack: timeline.slack) } ?? frames
+        let video = try VideoEncoding(
+            kept.drawn(on: canvas, with: renderer).readingAhead(in: scope), settings: encoding)
+        if planner.keepsProjection { video.track.sideData = timeline.stream.portableSideData.filter(\.isProjection) }
+        return video
+    }
+
+    private func sound(_ track: SoundTracks.Track, plan: SoundPlan, in scope: JobScope) throws -> any PacketSource {
+        guard plan.cause != nil else {
+            return try SoundCopy(
+                track.stream, of: file, range: range.stretch, allowsGaps: settings.preset == .passthrough, in: scope)
+        }
+        let sound = try LoudnessCorrection.applied(target: settings.loudness) {
+            try AssetSound.open(track, of: file, range: range.stretch, format: plan.format, in: scope)
+        }
+        return try SoundEncoding(sound, codec: .aac(bitsPerSecond: plan.bitRate)).readingAhead(in: scope)
     }
 }

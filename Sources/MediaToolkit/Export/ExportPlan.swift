@@ -1,3 +1,6 @@
+import FFmpegCore
+import MediaReading
+
 /// What an export does with each track, and why.
 public struct ExportPlan: Hashable, Sendable, Codable {
     /// What is done to a track that is kept.

@@ -28,17 +28,30 @@ public final class ExportSession: Sendable {
         var listeners: [AsyncStream<Double>.Continuation] = []
     }
 
-    /// The source.
+    /// The source; for a composition, its first.
     public let asset: MediaAsset
     /// What the export will contain.
     public let settings: ExportSettings
     private let threadCount: Int?
+    private let makeJob: @Sendable (Interrupt) throws -> any MovieJob
     private let state = Mutex(State())
     private let interrupt = Interrupt()
 
     /// Creates a session for one export. By default it works on all the cores that the process may use.
-    public init(asset: MediaAsset, settings: ExportSettings, threadCount: Int? = nil) {
-        (self.asset, self.settings, self.threadCount) = (asset, settings, threadCount)
+    public convenience init(asset: MediaAsset, settings: ExportSettings, threadCount: Int? = nil) {
+        self.init(asset: asset, settings: settings, threadCount: threadCount) {
+            try ExportJob(file: asset.file($0), settings: settings.following(asset), interrupt: $0)
+        }
+    }
+
+    init(
+        asset: MediaAsset, settings: ExportSettings, threadCount: Int?,
+        makeJob: @escaping @Sendable (Interrupt) throws -> any MovieJob
+    ) {
+        self.asset = asset
+        self.settings = settings
+        self.threadCount = threadCount
+        self.makeJob = makeJob
     }
 
     /// Creates a session with a preset's default settings.
@@ -70,9 +83,7 @@ public final class ExportSession: Sendable {
     /// What the export would do, without doing it.
     public func plan() async throws(MediaError) -> ExportPlan {
         try settings.validate()
-        return try await runBlocking {
-            try ExportJob(file: self.asset.file($0), settings: self.settings, interrupt: $0).plan()
-        }
+        return try await runBlocking { try self.makeJob($0).plan() }
     }
 
     /// Writes the MP4, whole or not at all. An existing file is replaced only on success, and never the source.
@@ -87,15 +98,13 @@ public final class ExportSession: Sendable {
                 ? .cancelled : MediaError(.usage, "This session has already exported. Make a new one.")
         }
         do {
-            let report = try await runBlocking { [self] task in
+            let report = try await WorkLimiter.heavy.run(alsoEndedBy: interrupt) { [self] interrupt in
                 try settings.validate()
-                try FilePath(local: destination).checkNameHoldsMP4()
-                let interrupt = Interrupt(parents: task, interrupt)
-                let file = try asset.file(interrupt)
-                var job = try ExportJob(file: file, settings: settings, interrupt: interrupt)
-                (job.threads, job.progress) = (threadCount, advance)
-                let output = try OutputFile(path: FilePath(local: destination), sparing: file.source.identity)
-                let report = try job.write(to: output)
+                let path = try FilePath(local: destination)
+                try path.checkNameHoldsMP4()
+                var job = try makeJob(interrupt)
+                let output = try OutputFile(path: path, sparingAll: job.sourceFiles)
+                let report = try job.write(to: MovieDestination(output, threadCount: threadCount, progress: advance))
                 try interrupt.check()
                 try output.commit()
                 return report
@@ -127,7 +136,8 @@ public final class ExportSession: Sendable {
     private func finish(as status: Status) {
         state.withLock { state in
             for listener in state.listeners { listener.finish() }
-            (state.status, state.listeners) = (status, [])
+            state.status = status
+            state.listeners = []
         }
     }
 }

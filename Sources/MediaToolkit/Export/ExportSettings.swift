@@ -1,3 +1,6 @@
+import MediaPipeline
+import SystemSupport
+
 /// The kind of MP4 to make.
 @nonexhaustive public enum ExportPreset: String, Sendable, Codable, CaseIterable {
     /// Copies each track that already plays everywhere, and encodes the rest to H.264 and AAC.
@@ -6,6 +9,8 @@
     case passthrough
     /// H.264 at the source's size and CRF 18.
     case highest
+    /// H.264 with a shorter side of at most 360 pixels.
+    case upTo360p = "360p"
     /// H.264 with a shorter side of at most 480 pixels.
     case upTo480p = "480p"
     /// H.264 with a shorter side of at most 540 pixels.
@@ -20,6 +25,7 @@
     case hevc
 
     var shorterSideLimit: Int? { Int(rawValue.dropLast()) }
+    var defaultCRF: Int { self == .highest ? 18 : self == .hevc ? 26 : 23 }
 }
 
 /// How hard the encoder works: slower gives a smaller file of the same quality. The names are x264's.
@@ -45,7 +51,7 @@ public enum EncoderSpeed: String, Sendable, Codable, CaseIterable {
 }
 
 /// Everything that decides what an export contains.
-public struct ExportSettings: Hashable, Sendable {
+public struct ExportSettings: Hashable, Sendable, Codable {
     /// The kind of MP4.
     public var preset: ExportPreset
     /// Where the export begins, with the frame that is on screen then. The default is zero.
@@ -67,6 +73,35 @@ public struct ExportSettings: Hashable, Sendable {
     /// An average video bit rate, in bits a second, to use in place of constant quality.
     public var bitRate: Int64?
 
+    /// Exactly the size of the picture, whatever the source's shape. Both sides must be even. The default is nil.
+    public var size: PixelSize?
+    /// How a source of another shape meets `size`. The default is `fit`.
+    public var aspect = AspectMode.fit
+    /// A box that the picture must fit in. Video that already does may still be copied. The default is nil.
+    public var maximumSize: PixelSize?
+    /// The shortest time from one frame to the next, such as 1/30 s. Slower video may still be copied. The default is nil.
+    public var minimumFrameDuration: MediaTime?
+    /// The video's most bits a second, over any four seconds. Leaner video may still be copied. The default is nil.
+    public var maximumBitRate: Int64?
+    /// The longest that the export may last. A shorter source is no error. The default is nil.
+    public var maximumDuration: MediaTime?
+    /// The loudness to bring the sound to, in LUFS from -70 to -5. It never clips. The default, nil, leaves it.
+    public var loudness: Double?
+    /// The sound track to keep. The default, nil, is that of the asset's options, or else the file's own default.
+    public var audioTrack: AudioTrackChoice?
+
+    /// `start` and `end` together; nil unless both are plain times.
+    public var timeRange: Range<MediaTime>? {
+        get {
+            guard case .time(let start) = start, case .time(let end) = end, start <= end else { return nil }
+            return start..<end
+        }
+        set {
+            start = newValue.map { .time($0.lowerBound) }
+            end = newValue.map { .time($0.upperBound) }
+        }
+    }
+
     /// The defaults for a preset.
     public init(preset: ExportPreset = .auto) { self.preset = preset }
 
@@ -78,22 +113,36 @@ public struct ExportSettings: Hashable, Sendable {
             "smartCut": usesSmartCut ? true : nil,
             "maxBytes": maximumBytes, "mute": isMuted ? true : nil, "keepMetadata": keepsMetadata ? true : nil,
             "speed": speed == .veryfast ? nil : speed.rawValue, "crf": crf, "bitrate": bitRate,
+            "size": size, "aspect": aspect == .fit ? nil : aspect.rawValue, "maxSize": maximumSize,
+            "minFrameDuration": minimumFrameDuration?.exactText, "maxBitrate": maximumBitRate,
+            "maxDuration": maximumDuration?.exactText, "loudness": loudness, "audioTrack": audioTrack,
         ]
         return members.compactMap { name, value in value.map { "\(name)=\($0)" } }.joined(separator: ",")
     }
 
+    /// These settings, with the asset's choice of sound where they make none.
+    func following(_ asset: MediaAsset) -> ExportSettings {
+        var settings = self
+        settings.audioTrack = audioTrack ?? asset.options.audioTrack
+        return settings
+    }
+
     /// Refuses what is wrong whatever the source.
     package func validate() throws(MediaError) {
-        if let crf, !(1...51).contains(crf) {
-            throw MediaError(.usage, "The CRF cannot be \(crf). It goes from 1 to 51.")
+        func refusal(_ message: String) -> MediaError { MediaError(.usage, message) }
+        if let crf, !(1...51).contains(crf) { throw refusal("The CRF cannot be \(crf). It goes from 1 to 51.") }
+        try VideoRules.check(bitRate: bitRate)
+        try VideoRules.check(bitRate: maximumBitRate)
+        try VideoRules.check(size: size)
+        try VideoRules.check(frameDuration: minimumFrameDuration)
+        try LoudnessCorrection.check(target: loudness)
+        if let maximumBytes, maximumBytes < 1 { throw refusal("The maximum size must be above 0.") }
+        if let maximumDuration, maximumDuration <= .zero { throw refusal("The maximum duration must be above 0.") }
+        if crf != nil, bitRate != nil { throw refusal("A CRF and a bit rate cannot be used together. Choose one.") }
+        if size != nil, maximumSize != nil || preset.shorterSideLimit != nil {
+            throw refusal("An exact size cannot be used together with a cap on the size. Choose one.")
         }
-        if let bitRate, bitRate < 1000 {
-            throw MediaError(.usage, "A bit rate of \(bitRate) b/s is too low. Write it like 2M or 800k.")
-        }
-        if let maximumBytes, maximumBytes < 1 { throw MediaError(.usage, "The maximum size must be above 0.") }
-        if crf != nil, bitRate != nil {
-            throw MediaError(.usage, "A CRF and a bit rate cannot be used together. Choose one.")
-        }
+        if isMuted, loudness != nil { throw refusal("A muted export has no loudness to set. Leave one of them out.") }
         if preset == .passthrough, crf != nil || bitRate != nil {
             throw MediaError(
                 .incompatiblePreset,

@@ -1,5 +1,7 @@
 import FFmpegCore
 public import FoundationEssentials
+import MediaPipeline
+import MediaReading
 import SystemSupport
 
 /// Makes, from a video or a still, a clip of whole closed GOPs that can be looped into a live stream by stream copy.
@@ -7,7 +9,7 @@ import SystemSupport
 /// The clip is constant-rate H.264 with no B-frames, and always has stereo AAC-LC of exactly its length.
 public struct LoopExporter: Sendable {
     /// What was written.
-    public struct Report: Hashable, Sendable {
+    public struct Report: Hashable, Sendable, Codable {
         /// The number of frames, a whole number of GOPs.
         public let frameCount: Int
         /// The length of the clip.
@@ -30,6 +32,10 @@ public struct LoopExporter: Sendable {
     public var trimsRemainder = false
     /// A box to shrink the picture into. The default is 1920x1080, or 1080x1920 for a portrait source.
     public var maximumSize: PixelSize?
+    /// Exactly the size of the picture, with even sides. It overrides `maximumSize`. The default is nil.
+    public var size: PixelSize?
+    /// How a source of another shape meets `size`. The default is `fit`.
+    public var aspect = AspectMode.fit
     /// The video's bits a second. By default quality is constant, under a ceiling of 6 Mb/s.
     public var bitRate: Int64?
     /// The threads to work on. The default, nil, is the cores that the process may use.
@@ -43,110 +49,68 @@ public struct LoopExporter: Sendable {
     public func export(to destination: URL, progress: @escaping @Sendable (Double) -> Void = { _ in })
         async throws(MediaError) -> Report
     {
-        guard (1.0 / 240...1).contains(frameDuration.seconds), frameDuration.timescale <= 1_000_000 else {
-            throw MediaError(.usage, "The frame rate must be from 1 to 240, like 30, 29.97 or 30000/1001.")
-        }
+        try VideoRules.check(frameDuration: frameDuration)
+        try VideoRules.check(bitRate: bitRate)
+        try VideoRules.check(size: size)
         guard keyframeInterval >= frameDuration, keyframeInterval.seconds <= 60 else {
             throw MediaError(.usage, "The keyframe interval must be from one frame to 60 s.")
         }
-        if let bitRate, bitRate < 1000 {
-            throw MediaError(.usage, "A bit rate of \(bitRate) b/s is too low. Write it like 2M or 800k.")
+        return try await WorkLimiter.heavy.run { interrupt in
+            let path = try FilePath(local: destination)
+            try path.checkNameHoldsMP4()
+            let file = try asset.file(interrupt)
+            return try JobScope.run(interrupt, threadCount: threadCount) {
+                try write(file, to: path, progress: progress, in: $0)
+            }
         }
-        return try await runBlocking { try write(to: FilePath(local: destination), progress: progress, interrupt: $0) }
     }
 
     package static func frameCount(source: Int, gop: Int, trims: Bool) -> Int {
-        max(1, (trims ? source : source + gop - 1) / gop) * gop
+        LoopPictures.frameCount(source: source, gop: gop, trims: trims)
     }
 
-    private func write(to path: FilePath, progress: (Double) -> Void, interrupt: Interrupt) throws -> Report {
-        try path.checkNameHoldsMP4()
-        let file = try asset.file(interrupt)
-        let (timeline, threads) = (try file.timeline(interrupt), max(1, threadCount ?? usableCoreCount))
-        // The picture sets the start and the length: a moment more of sound must not cost a whole GOP.
-        let start = timeline.time(ofTick: timeline.firstFrame)
-        let range = try ExportRange(start: .time(start), end: nil, file: file, interrupt: interrupt)
+    private func write(_ file: MediaFile, to path: FilePath, progress: @escaping (Double) -> Void, in scope: JobScope)
+        throws -> Report
+    {
         let gop = Int(keyframeInterval.count(of: frameDuration, rounding: .nearest))
-
-        let last = try FrameReader(file: file, interrupt: interrupt).frame(at: timeline.tick(at: range.end))
-        let length =
-            timeline.stream.isCover
-            ? range.end
-            : min(range.end, timeline.time(ofTick: last.tick + timeline.ticks(lasting: last.frame.duration)))
-        guard length.seconds <= 86400 else {
-            throw MediaError(.limitExceeded, "\(file.name) is over 24 hours long. Trim it first.")
-        }
-        let sourceCount = max(
-            1, Int((length - start).count(of: frameDuration, rounding: .nearest)))
-        let count = Self.frameCount(source: sourceCount, gop: gop, trims: trimsRemainder)
-
-        let first = try FrameReader(file: file, interrupt: interrupt).frame(at: timeline.firstFrame).frame
-        let renderer = file.makeRenderer(for: timeline)
-        let shown = renderer.shownSize(of: first)
+        let loop = try LoopPictures(of: file, frameDuration: frameDuration, gop: gop, trims: trimsRemainder, in: scope)
         let fullHD = PixelSize(width: 1920, height: 1080)
-        let size = ExportPlanner.evenSize(
-            shown.fitting(maximumSize ?? (shown.height > shown.width ? fullHD.transposed : fullHD)), shorterSide: nil)
-        let canvas = Canvas(size: size, source: renderer.color(of: first), keepsHDR: false)
+        let box = maximumSize ?? (loop.shownSize.height > loop.shownSize.width ? fullHD.transposed : fullHD)
+        var canvas = Canvas(size: size ?? loop.shownSize.fitting(box).even(), source: loop.color)
+        canvas.aspect = size == nil ? .fit : aspect
 
-        let scale = frameDuration.timescale * ((9999 + frameDuration.timescale) / frameDuration.timescale)
         var settings = VideoEncoderSettings(
-            size: size, color: canvas.color, timeBase: MediaTime(value: 1, timescale: scale),
-            frameInterval: frameDuration,
-            speed: EncoderSpeed.veryfast.rawValue,
-            rate: bitRate.map { .average(bitsPerSecond: $0) } ?? .quality(crf: 23), threads: threads)
-        settings.peakBitsPerSecond = bitRate ?? 6_000_000
-        settings.tuning = [
-            "keyint=\(gop)", "min-keyint=\(gop)", "scenecut=0", "bframes=0", "open-gop=0", "force-cfr=1",
-        ]
-        let step = frameDuration.count(of: settings.timeBase)
-        let video = try VideoEncoding(
-            settings: settings,
-            pictures: pictures(
-                count: count, step: step, through: last.tick, canvas: canvas, file: file, interrupt: interrupt))
+            size: canvas.size, color: canvas.color, timeBase: VideoRange.fineTimeBase(dividing: frameDuration),
+            frameInterval: frameDuration, speed: EncoderSpeed.veryfast.rawValue,
+            rate: bitRate.map { .average(bitsPerSecond: $0) } ?? .quality(crf: 23), threads: scope.threadCount)
+        settings.ceiling = VideoEncoderSettings.Ceiling(bitsPerSecond: bitRate ?? 6_000_000)
+        settings.tuning = VideoEncoderSettings.liveTuning(gop: gop)
+        let video = try VideoEncoding(loop.drawn(on: canvas, in: scope).readingAhead(in: scope), settings: settings)
 
-        let duration = frameDuration * count
-        let decodable = file.audioStreams.filter { $0.codec.hasDecoder && $0.codec.channelCount > 0 }
-        let stream = decodable.first(where: \.isDefault) ?? decodable.first
-        let sound = try SoundEncoding(
-            stream: stream, format: SoundFormat(sampleRate: 48000, channelCount: 2), bitRate: 128_000,
-            loopLength: duration, file: file,
-            range: range, interrupt: interrupt)
-        let output = try OutputFile(path: path, sparing: file.source.identity)
-        _ = try MovieWriter(file: file, output: output, keepsMetadata: false, interrupt: interrupt)
-            .write([(video, timeline.stream), (sound, stream)]) { progress($0.seconds / duration.seconds) }
-        try output.commit()
-
-        var warnings = file.warnings(isDamaged: video.hasMetDamage || sound.hasMetDamage)
-        if stream == nil, !file.audioStreams.isEmpty {
-            warnings.append("The sound of \(file.name) cannot be decoded, so the loop is silent.")
+        let sounds = try SoundTracks(of: file.container, choice: asset.options.audioTrack)
+        if sounds.preferred == nil, !sounds.all.isEmpty {
+            scope.warn("The sound of \(file.name) cannot be decoded, so the loop is silent.")
         }
+        let source = try sounds.preferred.map {
+            try AssetSound.open($0, of: file, range: loop.stretch, format: .stereo, in: scope)
+        }
+        let length = SoundFormat.stereo.samples(in: loop.duration)
+        // The first and last packets are faded, so that the seam does not click.
+        let fade = Encoder.aacPacketSamples
+        let samples = (source ?? MadeSound(nothing: .stereo)).lasting(length).faded(in: fade, out: fade, length: length)
+        let sound = try SoundEncoding(samples, codec: .aac(bitsPerSecond: 128_000))
+        sound.dropsPriming = true
+
+        let destination = MovieDestination(
+            try OutputFile(path: path, sparing: file.source.identity), threadCount: threadCount, progress: progress)
+        let sink = destination.sink(in: scope)
+        sink.tags = file.container.metadata
+        sink.trackTags = [file.videoStream?.metadata ?? [:], sounds.preferred?.stream.metadata ?? [:]]
+        try destination.run([video, sound.readingAhead(in: scope)], into: sink, lasting: loop.duration, in: scope)
+        try destination.file.commit()
+        scope.noteFlaws(of: file, isDamaged: false)
         return Report(
-            frameCount: count, duration: duration, size: size, bytes: output.descriptor.status.size, warnings: warnings)
-    }
-
-    /// The frame on screen at each step, with the last one held.
-    private func pictures(
-        count: Int, step: Int64, through lastTick: Int64, canvas: Canvas, file: MediaFile, interrupt: Interrupt
-    ) -> Prefetcher<TimedPicture> {
-        Prefetcher(depth: 4, interrupt: interrupt) { interrupt, emit in
-            let reader = try FrameReader(file: file, interrupt: interrupt)
-            reader.threads = threadCount ?? usableCoreCount
-            let (timeline, renderer) = (reader.timeline, file.makeRenderer(for: reader.timeline))
-            // Looking a quarter of a frame late keeps uneven timestamps from repeating one frame and dropping the next.
-            let lateness = min(frameDuration, timeline.stream.time(ofTick: timeline.frameTicks)).scaled(by: 1, over: 4)
-            let start = timeline.time(ofTick: timeline.firstFrame) + lateness
-            var drawn: (tick: Int64, picture: Frame)?
-            for place in 0..<count {
-                let time = start + frameDuration * place
-                let decoded = try reader.frame(at: min(timeline.tick(at: time), lastTick), upcoming: nil)
-                let picture =
-                    try drawn.flatMap { $0.tick == decoded.tick ? $0.picture : nil }
-                    ?? canvas.draw(decoded.frame, with: renderer)
-                drawn = (decoded.tick, picture)
-                try emit(
-                    TimedPicture(
-                        picture: picture, tick: Int64(place) * step, duration: step, isDamaged: decoded.isDamaged))
-            }
-        }
+            frameCount: loop.frameCount, duration: loop.duration, size: canvas.size, bytes: destination.bytes,
+            warnings: scope.warnings)
     }
 }

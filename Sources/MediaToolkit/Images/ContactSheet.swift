@@ -1,3 +1,6 @@
+import FFmpegCore
+import MediaReading
+
 /// A grid of pictures, each labelled with its time.
 struct ContactSheet {
     private static let gap = 6

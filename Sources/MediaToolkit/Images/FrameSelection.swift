@@ -1,3 +1,5 @@
+import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// Which frames of a video to take.
@@ -18,41 +20,35 @@ extension ImageGenerator {
     /// The times of the selected frames, for `images(for:)`.
     public func times(for selection: FrameSelection) async throws(MediaError) -> [MediaTime] {
         try await runBlocking { interrupt in
-            try asset.file(interrupt).times(for: selection, options: decoding, interrupt: interrupt)
+            try selection.times(in: asset.file(interrupt), threads: threadCount, interrupt: interrupt)
         }
     }
 }
 
-extension MediaFile {
-    package func times(for selection: FrameSelection, options: DecodeOptions, interrupt: Interrupt) throws
-        -> [MediaTime]
-    {
-        _ = try timeline(interrupt)
-        switch selection {
+extension FrameSelection {
+    func times(in file: MediaFile, threads: Int?, interrupt: Interrupt) throws -> [MediaTime] {
+        let timeline = try file.timeline(interrupt)
+        let limits = file.limits
+        switch self {
         case .at(let positions):
-            return try positions.map { try time(at: $0, interrupt: interrupt) }
+            return try positions.map { try file.time(at: $0, interrupt: interrupt) }
         case .frames(let numbers):
             guard numbers.allSatisfy({ $0 >= 0 }) else { throw MediaError(.usage, "Frame numbers start at 0.") }
             try limits.check(timeCount: numbers.count)
-            return try times(ofFrames: numbers, interrupt: interrupt)
+            return try FrameNumbering(file, interrupt: interrupt).times(of: numbers)
         case .every(let interval):
             guard interval > .zero else { throw MediaError(.usage, "The interval between pictures must be above 0.") }
-            let span = try duration(interrupt) - timeline(interrupt).slack
+            let span = try file.duration(interrupt) - timeline.slack
             let count = max(1, Int(span.count(of: interval, rounding: .up)))
             try limits.check(timeCount: count)
             return (0..<count).map { interval * $0 }
         case .count(let count):
             guard count > 0 else { throw MediaError(.usage, "The number of pictures must be at least 1.") }
             try limits.check(timeCount: count)
-            let part = try duration(interrupt).scaled(by: 1, over: Int64(count))
+            let part = try file.duration(interrupt).scaled(by: 1, over: Int64(count))
             return (0..<count).map { part * $0 + part.scaled(by: 1, over: 2) }
         case .poster:
-            return [try posterTime(options: options, interrupt: interrupt)]
+            return [try PosterChoice.time(in: file, threads: threads, interrupt: interrupt)]
         }
-    }
-
-    /// Measures the duration only for a position that depends on it.
-    package func time(at position: TimePosition, interrupt: Interrupt) throws -> MediaTime {
-        if case .time(let time) = position { time } else { position.time(in: try duration(interrupt)) }
     }
 }

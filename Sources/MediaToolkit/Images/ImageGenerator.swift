@@ -1,3 +1,5 @@
+import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// Gives the picture that is on screen at a time: upright, with square pixels, in sRGB.
@@ -12,6 +14,10 @@ public struct ImageGenerator: Sendable {
     public let asset: MediaAsset
     /// A box in pixels that pictures are shrunk to fit, and never enlarged to. By default they have their full size.
     public var maximumSize: PixelSize?
+    /// Exactly the size that pictures have, whatever their shape. It overrides `maximumSize`. The default is nil.
+    public var size: PixelSize?
+    /// How a frame of another shape meets `size`. The default is `fit`.
+    public var aspect = AspectMode.fit
     package var decoding = DecodeOptions()
 
     /// Creates a generator that gives exact frames at full size.
@@ -50,6 +56,15 @@ public struct ImageGenerator: Sendable {
     /// bounded way ahead of the loop, and stops when the loop ends.
     public func images(for times: some Sequence<MediaTime>) -> Images {
         Images(generator: self, times: Array(times))
+    }
+
+    func checkSize() throws(MediaError) {
+        guard let size, size.width < 1 || size.height < 1 else { return }
+        throw MediaError(.usage, "A picture cannot be \(size). Give both sides, or use a maximum size.")
+    }
+
+    func image(of frame: ShownFrame) throws -> RasterImage {
+        try size.map { try frame.image(size: $0, aspect: aspect) } ?? frame.image(size: frame.size.fitting(maximumSize))
     }
 }
 

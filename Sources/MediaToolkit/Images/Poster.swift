@@ -1,34 +1,61 @@
+import FFmpegCore
+import MediaReading
 import SystemSupport
 
-extension MediaFile {
-    /// The best-looking of a few frames spread over the video, keyframes where any are near.
-    func posterTime(options: DecodeOptions, interrupt: Interrupt) throws -> MediaTime {
-        let candidates = 7
-        // The very start and end are left out: that is where titles and fades are.
-        let step = try duration(interrupt).scaled(by: 1, over: Int64(candidates + 1))
-        var options = options
-        options.tolerance = Tolerance(before: step.scaled(by: 1, over: 2), after: step.scaled(by: 1, over: 2))
-        let job = try FrameJob(
-            file: self, times: (1...candidates).map { step * $0 }, options: options, outputBytes: 0,
-            interrupt: interrupt
-        ) { frame, _ in (time: frame.time, score: try frame.posterScore()) }
+/// Picks the best-looking of a few frames spread over a video.
+struct PosterChoice {
+    struct Candidate: Sendable {
+        let frame: DecodedFrame
+        let time: MediaTime
+        /// Scores compare only within one video.
+        let score: Double
 
-        var best: (time: MediaTime, score: Double)?
+        init(_ shown: ShownFrame) throws {
+            frame = shown.decoded
+            time = shown.time
+            let looks = try shown.image(size: shown.size.fitting(PixelSize(width: 160, height: 160))).posterScore
+            score = frame.isDamaged ? looks / 10 : looks
+        }
+    }
+
+    private(set) var best: Candidate?
+
+    /// Up to seven times away from the start and the end, where titles and fades are. They lie on the default
+    /// storyboard's cues, so they cost no decoding beside one, yet the poster never depends on a storyboard's options.
+    static func candidates(in duration: MediaTime) -> [MediaTime] {
+        let interval = StoryboardLayout.defaultInterval(for: duration)
+        let cues = duration.count(of: interval)
+        guard cues >= 3 else { return (1...3).map { duration.scaled(by: $0, over: 4) } }
+        return Set((1...7).map { max(1, cues * $0 / 8) }).sorted().map { interval * Int($0) }
+    }
+
+    /// When a file's poster is on screen.
+    static func time(in file: MediaFile, threads: Int?, interrupt: Interrupt) throws -> MediaTime {
+        var options = DecodeOptions()
+        options.threads = threads
+        let times = candidates(in: try file.duration(interrupt))
+        let job = try FrameJob(file: file, times: times, options: options, outputBytes: 0, interrupt: interrupt) {
+            frame, _ in try Candidate(frame)
+        }
+        var choice = PosterChoice()
         try job.deliverAll { delivery in
             switch delivery.outcome {
-            case .success(let candidate): if candidate.score > best?.score ?? -1 { best = candidate }
+            case .success(let candidate): choice.consider(candidate)
             case .failure(let error): if error.code != .damagedInput { throw error }
             }
         }
-        return best?.time ?? .zero
+        return choice.best?.time ?? .zero
+    }
+
+    mutating func consider(_ candidate: Candidate) {
+        if candidate.score > best?.score ?? -1 { best = candidate }
     }
 }
 
-extension ShownFrame {
-    /// How well the frame would serve as a poster. Scores compare only within one video.
-    package func posterScore() throws -> Double {
-        let score = try image(size: size.fitting(PixelSize(width: 160, height: 160))).posterScore
-        return decoded.isDamaged ? score / 10 : score
+extension ImageGenerator {
+    /// One sharp, well-lit frame that is neither black nor in mid-fade, and the time at which it first shows.
+    public func poster() async throws(MediaError) -> (image: RasterImage, actualTime: MediaTime) {
+        try await image(at: times(for: .poster).first ?? .zero)
     }
 }
 

@@ -1,5 +1,6 @@
 import FFmpegCore
 public import FoundationEssentials
+import MediaReading
 import SystemSupport
 
 extension RasterImage {
@@ -24,6 +25,14 @@ extension RasterImage {
         let path = try FilePath(local: url)
         let format = if let format { format } else { try ImageFormat(of: path) }
         try OutputFile.write(Array(try encoded(as: format, quality: quality)), to: path, sparing: input)
+    }
+}
+
+extension RasterImage {
+    /// A frame as an image, such as to save.
+    /// - Throws: `usage` if the frame's number of bytes has been changed.
+    public init(_ frame: VideoFrame) throws(MediaError) {
+        do { self = try frame.rasterImage() } catch { throw MediaError(error) }
     }
 }
 

@@ -1,4 +1,6 @@
+import FFmpegCore
 public import FoundationEssentials
+import MediaReading
 import SystemSupport
 
 /// Writes frames as image files. It is quicker than writing each `RasterImage`: it encodes on every thread, and
@@ -13,7 +15,7 @@ public struct ThumbnailWriter: Sendable {
     }
 
     /// One image on disk.
-    public struct Thumbnail: Hashable, Sendable {
+    public struct Thumbnail: Hashable, Sendable, Codable {
         /// The file.
         public let url: URL
         /// The time at which its frame first shows.
@@ -31,7 +33,7 @@ public struct ThumbnailWriter: Sendable {
     }
 
     /// What a job did.
-    public struct Report: Sendable {
+    public struct Report: Sendable, Codable {
         /// One item for each requested time, in request order.
         public let items: [Item]
         /// The contact sheet, if one was asked for and any time gave a picture.
@@ -63,7 +65,10 @@ public struct ThumbnailWriter: Sendable {
         _ selection: FrameSelection, to destination: Destination,
         progress: @escaping @Sendable (Double) -> Void = { _ in }
     ) async throws(MediaError) -> Report {
-        try await runBlocking { try write(selection, to: destination, progress: progress, interrupt: $0) }
+        try generator.checkSize()
+        return try await WorkLimiter.heavy.run {
+            try write(selection, to: destination, progress: progress, interrupt: $0)
+        }
     }
 
     private struct Written: Sendable {
@@ -79,26 +84,32 @@ public struct ThumbnailWriter: Sendable {
     ) throws -> Report {
         let sheetFormat = try contactSheet.map { try ImageFormat(of: FilePath(local: $0)) }
         let file = try generator.asset.file(interrupt)
-        let times = try file.times(for: selection, options: generator.decoding, interrupt: interrupt)
+        let times = try selection.times(in: file, threads: generator.threadCount, interrupt: interrupt)
         let (format, path) = try naming(for: destination, count: times.count)
         var sheet = try sheetFormat.map { _ in
             ContactSheet(count: times.count, pictureSize: try sheetPictureSize(file, interrupt))
         }
-        let (tileSize, done) = (sheet?.tileSize, Monitor(0))
+        let tileSize = sheet?.tileSize
+        let writtenCount = Monitor(0)
+        let shares = Announcer(to: progress)
 
         let job = try FrameJob(
             file: file, times: times, options: generator.decoding, outputBytes: (tileSize?.area ?? 0) * 4,
             interrupt: interrupt
         ) { frame, places in
-            let size = frame.size.fitting(generator.maximumSize)
-            let bytes = try frame.encoded(size: size, as: format, quality: quality)
+            let size = generator.size ?? frame.size.fitting(generator.maximumSize)
+            let bytes =
+                try generator.size == nil
+                ? frame.encoded(size: size, as: format, quality: quality)
+                : Array(generator.image(of: frame).encoded(as: format, quality: quality))
             for place in places {
                 try interrupt.check()
                 try OutputFile.write(bytes, to: path(place), sparing: file.source.identity)
-                done.update { count in
+                writtenCount.update { count in
                     count += 1
-                    progress(Double(count) / Double(times.count))
+                    shares.post(Double(count) / Double(times.count))
                 }
+                shares.flush()
             }
             let tile = try tileSize.map { try frame.image(size: frame.size.fitting($0)) }
             return Written(time: frame.time, size: size, isDamaged: frame.decoded.isDamaged, tile: tile)
@@ -162,5 +173,29 @@ public struct ThumbnailWriter: Sendable {
         return MediaError(
             .timeOutOfRange,
             "\(file.name) ends before frame \(numbers[place]). Frames count from 0; ask for an earlier one.")
+    }
+}
+
+extension ThumbnailWriter.Item: Codable {
+    private enum CodingKeys: CodingKey { case requestedTime, thumbnail, error }
+
+    /// Reads a requested time with either a thumbnail or an error.
+    public init(from decoder: any Swift.Decoder) throws {
+        let fields = try decoder.container(keyedBy: CodingKeys.self)
+        requestedTime = try fields.decode(MediaTime.self, forKey: .requestedTime)
+        let error = try fields.decodeIfPresent(MediaError.self, forKey: .error)
+        result =
+            try error.map { .failure($0) }
+            ?? .success(fields.decode(ThumbnailWriter.Thumbnail.self, forKey: .thumbnail))
+    }
+
+    /// Writes the requested time with either a thumbnail or an error.
+    public func encode(to encoder: any Swift.Encoder) throws {
+        var fields = encoder.container(keyedBy: CodingKeys.self)
+        try fields.encode(requestedTime, forKey: .requestedTime)
+        switch result {
+        case .success(let thumbnail): try fields.encode(thumbnail, forKey: .thumbnail)
+        case .failure(let error): try fields.encode(error, forKey: .error)
+        }
     }
 }

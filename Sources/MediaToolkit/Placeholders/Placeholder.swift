@@ -1,8 +1,13 @@
+import FFmpegCore
 public import FoundationEssentials
+import MediaReading
 import SystemSupport
 
 /// Everything that an app can show while a video or a picture loads, all made from one frame.
-public struct Placeholder: Sendable {
+public struct Placeholder: Sendable, Codable {
+    private enum CodingKeys: CodingKey {
+        case image, sourceSize, actualTime, blurHash, thumbHash, averageColor, dataURI, warnings
+    }
     /// The blurred picture.
     public let image: RasterImage
     /// The size of the source, as shown.

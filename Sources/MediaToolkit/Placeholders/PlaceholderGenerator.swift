@@ -1,4 +1,5 @@
 import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// Makes the blurred picture and the hashes that stand in for a video or a still while it loads.
@@ -8,7 +9,7 @@ import SystemSupport
 /// try placeholder.write(to: folder.appending(path: "placeholder.jpg"))
 /// print(placeholder.blurHash, placeholder.averageColor)
 /// ```
-public struct PlaceholderGenerator: Sendable {
+public struct PlaceholderGenerator: Sendable, Codable {
     /// A box that the picture is shrunk to fit before it is blurred. The default is 160x160; nil keeps the full size.
     public var maximumSize: PixelSize? = PixelSize(width: 160, height: 160)
     /// The blur's radius in pixels of the result. The default, nil, is a 27th of the longer side, and at least 1.

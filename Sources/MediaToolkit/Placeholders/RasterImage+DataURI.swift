@@ -1,4 +1,6 @@
+import FFmpegCore
 import FoundationEssentials
+import MediaReading
 
 extension RasterImage {
     private static let dataURILimit = 400

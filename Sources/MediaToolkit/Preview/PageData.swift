@@ -1,3 +1,4 @@
+import FFmpegCore
 import SystemSupport
 
 /// What the page's script is given. `Page/model.js` describes the shape.
@@ -55,8 +56,8 @@ struct PageData {
         guard !path.isAbsolute, !path.bytes.isEmpty, !path.components.contains(FilePath("..")) else {
             throw MediaError(
                 .damagedInput,
-                "\(folder.appending(Manifest.fileName)) names \(path), which is not in its folder. "
-                    + "Run 'mediatool batch' again to rewrite it.")
+                advising: "\(folder.appending(Manifest.fileName)) names \(path), which is not in its folder. "
+                    + "Run \(.batch) again to rewrite it.")
         }
         if !isPresent(path) { note(path, "is missing") }
         return path
@@ -78,6 +79,6 @@ struct PageData {
     private func isPresent(_ path: FilePath) -> Bool { folder.appending(path).status?.kind == .regular }
 
     private mutating func note(_ path: FilePath, _ flaw: String) {
-        flaws.append("\(folder.appending(path)) \(flaw). Run 'mediatool batch' again to remake it.")
+        flaws.append("\(folder.appending(path)) \(flaw). Run the batch again to remake it.")
     }
 }

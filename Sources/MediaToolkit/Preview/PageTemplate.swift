@@ -1,3 +1,5 @@
+import MediaReading
+
 /// Joins the sources in `Page/`, which the build embeds, into one HTML document.
 enum PageTemplate {
     static func html(json: some Sequence<UInt8>) -> [UInt8] {

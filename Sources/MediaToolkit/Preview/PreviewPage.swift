@@ -8,7 +8,7 @@ import SystemSupport
 /// ```
 public struct PreviewPage: Sendable {
     /// What was written.
-    public struct Report: Sendable {
+    public struct Report: Sendable, Codable {
         /// The page: `index.html` in the folder.
         public let url: URL
         /// How many items the page lists, failed ones included.

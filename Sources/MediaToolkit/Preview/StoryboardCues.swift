@@ -1,3 +1,4 @@
+import FFmpegCore
 import MediaPrimitives
 import SystemSupport
 

@@ -1,3 +1,6 @@
+import FFmpegCore
+import MediaReading
+
 /// Small pictures of recent frames, each with the ticks at which it is known to be on screen.
 struct PreviewCache {
     struct Entry {

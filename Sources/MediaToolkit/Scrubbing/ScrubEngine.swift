@@ -1,4 +1,5 @@
 import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// A scrubber's decoder and pictures. One thread at a time may use it.
@@ -60,7 +61,9 @@ final class ScrubEngine: @unchecked Sendable {
         let timeline = try file.timeline(interrupt)
         guard timeline.canJump else { return timeline.firstFrame }
         let earlier = Tolerance(before: .positiveInfinity, after: .zero)
-        let found = try file.cheapestTicks(near: [target], tolerance: earlier, interrupt: interrupt).first ?? target
+        let found =
+            try KeyframeFinder(file, interrupt: interrupt).cheapestTicks(near: [target], tolerance: earlier).first
+            ?? target
         group = min(found, target)...target
         return min(found, target)
     }
@@ -88,7 +91,7 @@ final class ScrubEngine: @unchecked Sendable {
     /// Decodes the frame at a tick. Alone, a keyframe costs one decode; to step on from it takes a few more.
     private func jump(to tick: Int64, stepsOn: Bool, finger: Int64, in file: MediaFile, interrupt: Interrupt) throws {
         // A reader that has thrown is of no more use, and neither is one that was told to stop at a frame.
-        let reader = try self.reader.take() ?? FrameReader(file: file, interrupt: interrupt)
+        let reader = try self.reader.take() ?? file.frameReader(interrupt)
         (reader.interrupt, current) = (interrupt, nil)
         let frame = try reader.frame(at: tick, upcoming: stepsOn ? nil : [])
         (self.reader, renderer) = (reader, renderer ?? file.makeRenderer(for: reader.timeline))
@@ -97,7 +100,11 @@ final class ScrubEngine: @unchecked Sendable {
         if frame.tick > tick, let image = cache.nearest(to: frame.tick)?.image {
             cache.add(tick...frame.tick - 1, finger: finger) { image }
         }
-        if stepsOn { current = (frame, max(tick, frame.tick)) } else { self.reader.take()?.close() }
+        if stepsOn {
+            current = (frame, max(tick, frame.tick))
+        } else if let reader = self.reader.take() {
+            file.close(reader)
+        }
     }
 
     private func keep(_ decoded: DecodedFrame, through end: Int64, finger: Int64) throws {

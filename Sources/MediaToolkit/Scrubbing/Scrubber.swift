@@ -1,3 +1,5 @@
+import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// Gives the pictures for a finger that moves along a seek bar.
@@ -27,6 +29,14 @@ public final class Scrubber: Sendable {
     private struct Finger {
         var newest: MediaTime?
         var hasLifted = false
+
+        enum Gesture {
+            case move(MediaTime)
+            case lift
+        }
+
+        /// Nil while the finger rests.
+        mutating func takeGesture() -> Gesture? { newest.take().map(Gesture.move) ?? (hasLifted ? .lift : nil) }
     }
 
     /// The asset that pictures come from.
@@ -77,15 +87,12 @@ public final class Scrubber: Sendable {
     private func follow(_ finger: Monitor<Finger>, interrupt: Interrupt, give: (Result<Preview, MediaError>) -> Void)
         throws
     {
-        func nextTime(_ finger: inout Finger) -> MediaTime?? {
-            finger.newest.take().map { .some($0) } ?? (finger.hasLifted ? .some(nil) : nil)
-        }
-        while let time = try finger.wait(interrupt, for: nextTime) {
+        while case .move(let time) = try finger.wait(interrupt, for: { $0.takeGesture() }) {
             let engine = try idleEngine.wait(interrupt) { $0.take() }
             defer { idleEngine.update { $0 = engine } }
             do {
                 try engine.answer(
-                    time, interrupt: interrupt, isStale: { finger.update { $0.newest != nil } },
+                    time, interrupt: interrupt, isStale: { finger.read { $0.newest != nil } },
                     give: { give(.success($0)) })
             } catch {
                 try interrupt.check()

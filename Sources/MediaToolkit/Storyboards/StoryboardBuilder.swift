@@ -1,3 +1,5 @@
+import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// Turns tiles into a storyboard's files. One thread at a time may use it.

@@ -1,3 +1,5 @@
+import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// When each tile is taken, and where it lies on which sheet.
@@ -101,15 +103,5 @@ struct StoryboardLayout: Sendable {
             ":@%+,;=[]".utf8.contains($0) ? FilePath(bytes: [$0]).text : FilePath(bytes: [$0]).percentEncoded
         }
         .joined()
-    }
-}
-
-extension MediaFile {
-    /// The size of the picture as shown. It takes a decode only where the header does not say.
-    func shownSize(_ interrupt: Interrupt) throws -> PixelSize {
-        let timeline = try timeline(interrupt)
-        if !format.isStill, let nominalSize { return nominalSize }
-        let first = try FrameReader(file: self, interrupt: interrupt).frame(at: timeline.firstFrame)
-        return ShownFrame(first, timeline: timeline, renderer: makeRenderer(for: timeline)).size
     }
 }

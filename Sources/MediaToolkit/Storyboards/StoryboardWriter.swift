@@ -1,4 +1,5 @@
 public import FoundationEssentials
+import MediaReading
 import SystemSupport
 
 /// Writes the previews that a player shows over its seek bar: sprite sheets, a WebVTT file that maps times to their
@@ -9,7 +10,7 @@ import SystemSupport
 /// ```
 public struct StoryboardWriter: Sendable {
     /// Everything that affects the files.
-    public struct Settings: Hashable, Sendable {
+    public struct Settings: Hashable, Sendable, Codable {
         /// The time between tiles. By default it is the fewest whole seconds that keep the tiles to 100.
         public var interval: MediaTime?
         /// A box in pixels that tiles are shrunk to fit. The default is 160x160.
@@ -36,7 +37,7 @@ public struct StoryboardWriter: Sendable {
     }
 
     /// What a job wrote.
-    public struct Report: Sendable {
+    public struct Report: Sendable, Codable {
         /// The WebVTT file.
         public let vtt: URL
         /// The sprite sheets, in order of time.
@@ -75,7 +76,7 @@ public struct StoryboardWriter: Sendable {
         to folder: URL, progress: @escaping @Sendable (Double) -> Void = { _ in }
     ) async throws(MediaError) -> Report {
         try settings.check()
-        return try await runBlocking { interrupt in
+        return try await WorkLimiter.heavy.run { interrupt in
             let file = try asset.file(interrupt)
             let layout = try StoryboardLayout(of: file, settings: settings, interrupt: interrupt)
             let builder = try StoryboardBuilder(layout: layout, folder: FilePath(local: folder), file: file)
@@ -93,14 +94,32 @@ public struct StoryboardWriter: Sendable {
 }
 
 extension StoryboardWriter.Settings {
-    /// Reads a grid typed as `10x10`, columns first.
-    package mutating func setGrid(_ text: String) -> Bool {
-        guard text.contains(where: { !$0.isNumber && !$0.isWhitespace }), let grid = PixelSize(box: text),
-            (1...1000).contains(grid.width), (1...1000).contains(grid.height)
-        else { return false }
-        (columns, rows) = (grid.width, grid.height)
-        return true
-    }
+    package static let options: [Setting<Self>] = [
+        Setting(
+            "every", "D", .span,
+            help: "The time between tiles (default: the fewest whole seconds that keep them to 100)."
+        ) { $0.interval = $1 },
+        Setting("max-size", "WxH", .box, help: "Shrink tiles to fit this box (default: 160x160).") {
+            $0.maximumSize = $1
+        },
+        Setting("grid", "CxR", .grid, help: "Columns and rows of a sheet (default: 10x10).") { settings, grid in
+            settings.columns = grid.width
+            settings.rows = grid.height
+        },
+        Setting("format", "F", .imageFormat, help: "jpg (default), png or webp.") { $0.format = $1 },
+        Setting(
+            "quality", "N", .quality, help: "JPEG and WebP quality, 1 to 100 (default: \(ImageFormat.defaultQuality))."
+        ) { $0.quality = $1 },
+        Setting(
+            "tolerance", "D", .tolerance,
+            help: "Take a cheaper frame up to this far away; 'any' takes keyframes (default: 0)."
+        ) { $0.tolerance = $1 },
+        Setting("bif", help: "Also write storyboard.bif, for Roku.") { $0.includesBIF = $1 },
+        Setting(
+            "base-url", "URL", .text("the address of the output folder"),
+            help: "Where the sheets will be served from (default: beside the WebVTT file)."
+        ) { $0.baseURL = $1 },
+    ]
 
     package func check() throws(MediaError) {
         func refuse(_ message: String) -> MediaError { MediaError(.usage, message) }

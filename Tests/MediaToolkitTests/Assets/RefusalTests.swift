@@ -1,5 +1,6 @@
 import FFmpegCore
 import Foundation
+import MediaReading
 import MediaToolkit
 import TestSupport
 import Testing

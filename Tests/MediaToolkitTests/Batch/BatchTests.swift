@@ -1,3 +1,4 @@
+import FFmpegCore
 import Foundation
 import SystemSupport
 import TestSupport
@@ -55,7 +56,7 @@ struct BatchTests {
             var pass = try PicturePass(
                 outputs, of: file, recipe: .standard, folder: FilePath(scratch["out"]), interrupt: .init())
             #expect(try pass.run(threads: 1) { _ in }.count == outputs.count)
-            return file.statistics.counts.decodedFrames
+            return file.container.statistics.counts.decodedFrames
         }
         #expect(try decodedFrames([.poster, .placeholder, .storyboard]) == decodedFrames([.storyboard]))
     }

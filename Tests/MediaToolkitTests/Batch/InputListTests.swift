@@ -1,4 +1,6 @@
+import FFmpegCore
 import Foundation
+import MediaReading
 import TestSupport
 import Testing
 

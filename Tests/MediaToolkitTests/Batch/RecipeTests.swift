@@ -1,3 +1,4 @@
+import SystemSupport
 import Testing
 
 @testable import MediaToolkit
@@ -41,7 +42,8 @@ struct RecipeTests {
             #""video": {"preset": "AUTO"}, "poster": {"quality": 8.5e1}, // the defaults"#
                 + "\n" + #""placeholder": {"at": "0ms"}, "storyboard": true,"#)
         #expect(spelled.digest == Batch.Recipe.standard.digest)
-        #expect(try Batch.Recipe(json: Batch.Recipe.standard.text).digest == Batch.Recipe.standard.digest)
+        let spelledOut = #"{"version": 1, "poster": {}, "placeholder": {}, "storyboard": {}, "video": {}}"#
+        #expect(try Batch.Recipe(json: spelledOut).digest == Batch.Recipe.standard.digest)
     }
 
     @Test func everyOptionCounts() throws {

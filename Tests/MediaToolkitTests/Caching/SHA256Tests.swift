@@ -1,4 +1,5 @@
 import FFmpegCore
+import SystemSupport
 import TestSupport
 import Testing
 

@@ -3,6 +3,7 @@ import SystemSupport
 import TestSupport
 import Testing
 
+@testable import MediaBytes
 @testable import MediaToolkit
 
 /// The fixture is a cache of format 1 as it was first written. It must open for ever: never rewrite it.
@@ -26,7 +27,7 @@ struct StoredCacheTests {
         #expect(statistics.hits == 2 && statistics.misses == (keepsIndex ? 2 : 0) && statistics.downloads == 1)
 
         let address = try #require(WebAddress("http://127.0.0.1:18999/clip.mp4?Signature=new"))
-        let key = try RemoteSession(root: address, options: MediaAsset.Options()).downloadKey(for: address)
+        let key = NetworkOptions().downloadKey(for: address)
         let version = try #require(cache.keptVersion(of: key))
         let file = try FileDescriptor(opening: cache.files.file(of: key), flags: O_RDONLY)
         let block = BlockFile(file, version: version.identifier).read(0, count: Int(version.length))

@@ -1,5 +1,7 @@
+import FFmpegCore
 import Foundation
 import MediaToolkit
+import SystemSupport
 import TestSupport
 import Testing
 

@@ -1,4 +1,5 @@
 import Foundation
+import MediaReading
 import MediaToolkit
 import TestSupport
 import Testing
@@ -17,7 +18,7 @@ struct DecodingWorkTests {
         generator.threadCount = 1
         adjust(&generator)
         let numbers = try await generator.numbers(at: frames.map { Double($0) / 32 })
-        return (try generator.asset.file(.init()).statistics.counts, numbers)
+        return (try generator.asset.file(.init()).container.statistics.counts, numbers)
     }
 
     @Test func theFirstFrameCostsOneFrameAndNoSeek() async throws {
@@ -73,7 +74,7 @@ struct DecodingWorkTests {
         #expect(await results.next()?.index == 0)
         try await Task.sleep(for: .seconds(2))
         // 48 MiB hold six such pictures, and each worker has one more in hand.
-        #expect(try generator.asset.file(.init()).statistics.counts.decodedFrames <= 12)
+        #expect(try generator.asset.file(.init()).container.statistics.counts.decodedFrames <= 12)
         #expect(await results.next()?.index == 1)
     }
 }

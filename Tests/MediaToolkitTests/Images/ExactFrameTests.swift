@@ -1,5 +1,7 @@
 import Foundation
+import MediaReading
 import MediaToolkit
+import SystemSupport
 import TestSupport
 import Testing
 
@@ -36,7 +38,7 @@ struct ExactFrameTests {
     /// The pixels of every frame, from a decode that neither seeks nor skips. ffmpeg vouches for its order.
     private func linearDecode(of clip: Clip) throws -> [RasterImage] {
         let file = try MediaAsset(url: clip.url()).file(.init())
-        let reader = try FrameReader(file: file, interrupt: .init())
+        let reader = try file.frameReader(.init())
         reader.skipsFrames = false
         let renderer = file.makeRenderer(for: reader.timeline)
         var frames = [try reader.frame(at: reader.timeline.firstFrame, upcoming: nil)]

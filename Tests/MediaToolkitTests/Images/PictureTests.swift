@@ -1,5 +1,8 @@
+import FFmpegCore
 import Foundation
+import MediaReading
 import MediaToolkit
+import SystemSupport
 import TestSupport
 import Testing
 

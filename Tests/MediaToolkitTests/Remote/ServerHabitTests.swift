@@ -1,3 +1,4 @@
+import FFmpegCore
 import Foundation
 import MediaToolkit
 import Synchronization

@@ -1,3 +1,4 @@
+import FFmpegCore
 import Foundation
 import TestSupport
 import Testing
@@ -38,7 +39,7 @@ struct ScrubberTests {
         let asset = MediaAsset(url: try Clip("plain.mp4").url())
         let engine = ScrubEngine(asset: asset, maximumSize: nil, maximumCacheBytes: 64 << 20)
         #expect(try previews(engine, at: time(ofFrame: 85), steps: 0).map(\.isExact) == [false])
-        #expect(try asset.file(.init()).statistics.counts.decodedFrames == 1)
+        #expect(try asset.file(.init()).container.statistics.counts.decodedFrames == 1)
     }
 
     @Test func draggingBackwardsDecodesEachFrameAboutOnce() throws {
@@ -48,7 +49,7 @@ struct ScrubberTests {
             #expect(
                 try previews(engine, at: time(ofFrame: number)).last.flatMap { Stamp.number(in: $0.image) } == number)
         }
-        #expect(try asset.file(.init()).statistics.counts.decodedFrames < 150)
+        #expect(try asset.file(.init()).container.statistics.counts.decodedFrames < 150)
     }
 
     @Test(arguments: ExactFrameTests.clips.filter { $0.rate == "30" }, [0, 12])

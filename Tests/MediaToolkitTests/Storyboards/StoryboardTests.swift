@@ -1,5 +1,7 @@
+import FFmpegCore
 import Foundation
 import MediaToolkit
+import SystemSupport
 import TestSupport
 import Testing
 
@@ -60,7 +62,7 @@ struct StoryboardTests {
         (writer.settings.interval, writer.settings.tolerance) = (MediaTime("0.7"), .positiveInfinity)
         _ = try await writer.write(to: scratch["out"])
         #expect(try tileNumbers() == [0, 30, 30, 60, 90, 90])
-        #expect(try writer.asset.file(.init()).statistics.counts.decodedFrames == 4)
+        #expect(try writer.asset.file(.init()).container.statistics.counts.decodedFrames == 4)
     }
 
     @Test(arguments: [("1", 100, 100, 1), ("1", 101, 51, 2), ("1/25", 12, 100, 3), ("30", 1, 1, 1)])

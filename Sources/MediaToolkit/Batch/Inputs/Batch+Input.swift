@@ -1,3 +1,4 @@
+import FFmpegCore
 public import FoundationEssentials
 import SystemSupport
 

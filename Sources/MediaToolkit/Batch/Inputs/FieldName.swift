@@ -1,4 +1,6 @@
+import FFmpegCore
 import MediaPrimitives
+import MediaReading
 import SystemSupport
 
 /// What the heading of a column, or the key of a JSON member, says of its values.

@@ -1,3 +1,4 @@
+import FFmpegCore
 import FoundationEssentials
 import SystemSupport
 
@@ -67,12 +68,6 @@ struct InputList {
 }
 
 extension String {
-
-    /// Text that was pasted with the backticks around it, with its lines where they were.
-    var withoutCodeFence: String {
-        guard trimmed.hasPrefix("```"), trimmed.hasSuffix("```") else { return self }
-        return "\(prefix(while: \.isWhitespace))\(trimmed.dropLast(3).drop { !$0.isNewline })"
-    }
 
     var looksLikeSource: Bool { isURL || FilePath(self).isNamedLikeVideo }
 }

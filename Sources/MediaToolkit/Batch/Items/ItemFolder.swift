@@ -1,3 +1,4 @@
+import MediaReading
 import SystemSupport
 
 /// One item's folder. It keeps the state there true of the files at every moment, so that a run can die at any.

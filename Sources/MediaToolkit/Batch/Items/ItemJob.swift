@@ -1,4 +1,5 @@
 import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// Brings one item's folder up to date, opening its source once.
@@ -14,7 +15,7 @@ struct ItemJob {
 
     func run() -> WorkResult {
         var result = WorkResult(item: Manifest.Item(id: order.id, source: order.source))
-        do { try update(&result) } catch { result.item = order.failed(MediaError(error)) }
+        do { try update(&result) } catch { result = order.failed(MediaError(error)) }
         return result
     }
 
@@ -54,10 +55,12 @@ struct ItemJob {
         }
         if outputs.contains(.video), let settings = recipe.video {
             var job = try ExportJob(file: file, settings: settings, interrupt: interrupt)
-            job.threads = try claim(ResourceBudget.Claim(for: file, isEncoding: job.plan().video != .copied))
-            job.progress = { progress(pictureShare + $0 * (1 - pictureShare)) }
+            let threads = try claim(ResourceBudget.Claim(for: file, isEncoding: job.plan().video != .copied))
             let output = try OutputFile(path: folder.path.appending("video.mp4"), sparing: file.source.identity)
-            let report = try job.write(to: output)
+            let report = try job.write(
+                to: MovieDestination(output, threadCount: threads) { [progress] in
+                    progress(pictureShare + $0 * (1 - pictureShare))
+                })
             try output.commit()
             try folder.keep([.video: ItemState.Record([output.path])])
             warnings += report.warnings.filter { !warnings.contains($0) }

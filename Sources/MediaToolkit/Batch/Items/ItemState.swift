@@ -1,4 +1,6 @@
+import FFmpegCore
 import FoundationEssentials
+import MediaReading
 import SystemSupport
 
 /// What an item's folder holds and what it was made from.

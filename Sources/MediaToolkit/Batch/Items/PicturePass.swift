@@ -1,3 +1,5 @@
+import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// Makes an item's poster, placeholder and storyboard from one decode of the frames that they need.
@@ -10,7 +12,7 @@ struct PicturePass {
     private struct Pictures: Sendable {
         var tile: StoryboardLayout.Tile?
         var placeholder: Placeholder?
-        var candidate: (score: Double, frame: DecodedFrame)?
+        var candidate: PosterChoice.Candidate?
         var isDamaged: Bool
     }
 
@@ -33,9 +35,8 @@ struct PicturePass {
             settings.baseURL = settings.baseURL.map { $0 + ($0.hasSuffix("/") ? "" : "/") + folder.name.text }
             let layout = try StoryboardLayout(of: file, settings: settings, interrupt: interrupt)
             // The tolerance is the storyboard's alone, so it is spent here and the job itself is exact.
-            let ticks = try file.cheapestTicks(
-                near: layout.times.map(timeline.tick), tolerance: layout.decodeOptions(threads: nil).tolerance,
-                interrupt: interrupt)
+            let ticks = try KeyframeFinder(file, interrupt: interrupt).cheapestTicks(
+                near: layout.times.map(timeline.tick), tolerance: layout.decodeOptions(threads: nil).tolerance)
             requests += ticks.enumerated().map { (min(timeline.time(ofTick: $1), duration), .tile($0)) }
             self.layout = layout
         }
@@ -43,7 +44,7 @@ struct PicturePass {
             requests.append((blur.position.time(in: duration), .placeholder))
         }
         if outputs.contains(.poster), let poster = recipe.poster {
-            let times = poster.position.map { [$0.time(in: duration)] } ?? Self.posterCandidates(duration: duration)
+            let times = poster.position.map { [$0.time(in: duration)] } ?? PosterChoice.candidates(in: duration)
             requests += times.map { ($0, .poster) }
         }
     }
@@ -60,39 +61,30 @@ struct PicturePass {
             try Self.pictures(of: frame, for: places.map { requests[$0].use }, layout: layout, generator: generator)
         }
 
-        var (kept, answered) = (Pictures(isDamaged: false), 0)
+        var placeholder: Placeholder?
+        var poster = PosterChoice()
+        var answered = 0
         try job.deliverAll { delivery in
             let pictures = try delivery.outcome.get()
             let tiles = delivery.requests.compactMap {
                 if case .tile(let index) = requests[$0].use { index } else { nil }
             }
             if let tile = pictures.tile { try builder?.add(tile, at: tiles) }
-            kept.placeholder = pictures.placeholder ?? kept.placeholder
-            if let candidate = pictures.candidate, candidate.score > kept.candidate?.score ?? -1 {
-                kept.candidate = candidate
-            }
+            placeholder = pictures.placeholder ?? placeholder
+            if let candidate = pictures.candidate { poster.consider(candidate) }
             isDamaged = isDamaged || pictures.isDamaged
             answered += delivery.requests.count
             progress(Double(answered) / Double(requests.count))
         }
 
         var records: [Batch.Output: ItemState.Record] = [:]
-        records[.poster] = try kept.candidate.flatMap { try writePoster($0.frame) }
-        records[.placeholder] = try kept.placeholder.flatMap(write)
+        records[.poster] = try poster.best.flatMap { try writePoster($0.frame) }
+        records[.placeholder] = try placeholder.flatMap(write)
         if let report = try builder?.finish() {
             let files = [report.vtt] + report.sheets + [report.bif].compactMap(\.self)
             records[.storyboard] = ItemState.Record(files.map { FilePath($0) })
         }
         return records
-    }
-
-    /// Up to seven times away from the start and the end, where titles and fades are. They lie on the default
-    /// storyboard's cues, so they cost no decoding beside one, yet the poster never depends on a storyboard's options.
-    private static func posterCandidates(duration: MediaTime) -> [MediaTime] {
-        let interval = StoryboardLayout.defaultInterval(for: duration)
-        let cues = duration.count(of: interval)
-        guard cues >= 3 else { return (1...3).map { duration.scaled(by: $0, over: 4) } }
-        return Set((1...7).map { max(1, cues * $0 / 8) }).sorted().map { interval * Int($0) }
     }
 
     private static func pictures(
@@ -103,7 +95,7 @@ struct PicturePass {
             switch use {
             case .tile: pictures.tile = try pictures.tile ?? layout?.tile(of: frame)
             case .placeholder: pictures.placeholder = try generator?.placeholder(for: frame)
-            case .poster: pictures.candidate = try pictures.candidate ?? (frame.posterScore(), frame.decoded)
+            case .poster: pictures.candidate = try pictures.candidate ?? PosterChoice.Candidate(frame)
             }
         }
         return pictures

@@ -21,8 +21,8 @@ package enum BatchWorker {
 
     private static func converse(on channel: Channel, interrupt: Interrupt) throws {
         let setup: WorkerSetup = try channel.receive(interrupt)
-        let recipe = try Batch.Recipe(json: setup.recipe)
-        if setup.isVerbose { FFmpegLog.isVerbose = true }
+        let recipe = setup.recipe.recipe
+        if setup.isVerbose, !FFmpegLog.isVerbose { FFmpegLog.showOnStandardError() }
         try channel.send(WorkerMessage.ready(recipeDigest: recipe.digest))
         let lastReport = Mutex(ContinuousClock.now)
         while true {

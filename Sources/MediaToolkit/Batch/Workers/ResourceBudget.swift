@@ -1,3 +1,5 @@
+import FFmpegCore
+import MediaReading
 import SystemSupport
 
 /// Shares threads and memory among the items that are under way, first come first served.

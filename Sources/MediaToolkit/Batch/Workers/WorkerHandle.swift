@@ -13,7 +13,7 @@ final class WorkerHandle {
     private let budget: ResourceBudget
     private let interrupt: Interrupt
     private var running: (channel: Channel, process: ChildProcess?)?
-    private let threadCount = Monitor(0)
+    private let threads = ThreadGroup()
 
     /// With no program, the worker is a thread of this process.
     init(program: FilePath?, setup: WorkerSetup, recipeDigest: String, budget: ResourceBudget, interrupt: Interrupt) {
@@ -29,7 +29,7 @@ final class WorkerHandle {
             guard let channel = try start() else {
                 let failure =
                     "The worker for '\(order.source.printable)' was killed as it started, perhaps for lack of memory."
-                return WorkResult(item: order.failed(MediaError(.limitExceeded, "\(failure) Use fewer --jobs.")))
+                return order.failed(MediaError(.limitExceeded, advising: "\(failure) Lower \(.jobCount)."))
             }
             try? channel.send(order)
         }
@@ -40,11 +40,10 @@ final class WorkerHandle {
         } catch Channel.Failure.timedOut {
             stop()
             let problem =
-                timeout.map {
-                    "took longer than \($0.inSeconds.decimalText(places: 3)) s. Check the file, or raise --item-timeout."
-                }
-                ?? "made no progress for ten minutes. Check the file, or set a longer --item-timeout."
-            failure = MediaError(.limitExceeded, "\(name) \(problem)")
+                timeout.map { "took longer than \($0.inSeconds.decimalText(places: 3)) s" }
+                ?? "made no progress for ten minutes"
+            failure = MediaError(
+                .limitExceeded, advising: "\(name) \(problem). Check the file, or raise \(.itemTimeout).")
         } catch Channel.Failure.closed {
             let ending = stop()
             // Ctrl-C reaches the workers too, and perhaps first.
@@ -54,7 +53,7 @@ final class WorkerHandle {
                 case .killed:
                     MediaError(
                         .limitExceeded,
-                        "The worker on \(name) was killed, perhaps for lack of memory. Use fewer --jobs.")
+                        advising: "The worker on \(name) was killed, perhaps for lack of memory. Lower \(.jobCount).")
                 case .exited, .unknown:
                     MediaError(.cancelled, "The worker on \(name) was stopped (\(ending)). Run the batch again.")
                 case .signalled:
@@ -62,7 +61,7 @@ final class WorkerHandle {
                         .damagedInput, "\(name) crashed its worker (\(ending)). Upload it again, or convert it first.")
                 }
         }
-        return WorkResult(item: order.failed(failure))
+        return order.failed(failure)
     }
 
     @discardableResult func stop() -> ChildProcess.Ending {
@@ -74,7 +73,7 @@ final class WorkerHandle {
     /// Stops the worker, and waits for the threads of all that ran in this process, which may still be writing.
     func finish() {
         stop()
-        _ = try? threadCount.wait(Interrupt()) { $0 == 0 ? true : nil }
+        threads.join()
     }
 
     private func awaitResult(timeout: Duration?, progress: (Double) -> Void) throws -> WorkResult {
@@ -123,13 +122,7 @@ final class WorkerHandle {
     private func launch() throws -> Channel {
         let (near, far) = try Channel.pair()
         let process = try program.map { try ChildProcess($0, arguments: [BatchWorker.command], channel: far) }
-        if process == nil {
-            threadCount.update { $0 += 1 }
-            startThread { [threadCount] in
-                BatchWorker.serve(far, interrupt: Interrupt()) {}
-                threadCount.update { $0 -= 1 }
-            }
-        }
+        if process == nil { threads.start { BatchWorker.serve(far, interrupt: Interrupt()) {} } }
         running = (near, process)
         return near
     }

@@ -5,10 +5,34 @@
 struct WorkerSetup: Codable, Sendable {
     /// The output folder, percent-encoded.
     let folder: String
-    let recipe: String
+    let recipe: SentRecipe
     let assetOptions: SentAssetOptions
     let isDryRun: Bool
     let isVerbose: Bool
+}
+
+/// A recipe on its way to a worker. This is not the form that users write.
+struct SentRecipe: Codable, Sendable {
+    private let poster: Batch.Recipe.Poster?
+    private let placeholder: Batch.Recipe.Blur?
+    private let storyboard: StoryboardWriter.Settings?
+    private let video: ExportSettings?
+
+    init(_ recipe: Batch.Recipe) {
+        poster = recipe.poster
+        placeholder = recipe.placeholder
+        storyboard = recipe.storyboard
+        video = recipe.video
+    }
+
+    var recipe: Batch.Recipe {
+        var recipe = Batch.Recipe()
+        recipe.poster = poster
+        recipe.placeholder = placeholder
+        recipe.storyboard = storyboard
+        recipe.video = video
+        return recipe
+    }
 }
 
 struct WorkOrder: Codable, Sendable {
@@ -16,14 +40,27 @@ struct WorkOrder: Codable, Sendable {
     let source: String
     let address: String
 
-    func failed(_ error: MediaError) -> Manifest.Item { Manifest.Item(id: id, source: source, error: error) }
+    func failed(_ error: MediaError) -> WorkResult {
+        WorkResult(
+            item: Manifest.Item(id: id, source: source, error: error.forCommandLine), libraryMessage: error.message)
+    }
 }
 
 struct WorkResult: Codable, Sendable {
+    /// Its error is worded for the command line, so that a manifest is the same whatever wrote it.
     var item: Manifest.Item
+    var libraryMessage: String?
     /// Those that were made, or in a dry run would be.
     var outputs: [Batch.Output] = []
     var warnings: [String] = []
+
+    var error: MediaError? {
+        item.error.map { error in
+            MediaError(
+                error.code, advising: Advice(library: libraryMessage ?? error.message, commandLine: error.message),
+                httpStatus: error.httpStatus)
+        }
+    }
 }
 
 enum WorkerMessage: Codable, Sendable {

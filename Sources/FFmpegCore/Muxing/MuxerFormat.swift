@@ -1,0 +1,51 @@
+/// A container that we write, with FFmpeg's options for it.
+package struct MuxerFormat: Sendable {
+    let name: String
+    let options: [String: String]
+    /// Whether FFmpeg may hold packets back to interleave them.
+    var interleaves = false
+
+    /// Whether MP4 can hold a stream as it is.
+    package static func mp4CanHold(_ codec: CodecParameters) -> Bool {
+        ["h264", "hevc", "av1", "vp9", "mpeg4", "mpeg2video", "aac", "mp3", "ac3", "eac3", "opus", "flac", "alac"]
+            .contains(codec.name) && (codec.name != "mp3" || codec.sampleRate >= 16000)
+    }
+
+    /// An MP4 with its index in front. `keepsAnyTag` also stores tags that MP4 has no box of its own for.
+    package static func fastStartMP4(for tracks: [OutputTrack], keepsAnyTag: Bool) -> MuxerFormat {
+        var format = mp4(for: tracks, flags: keepsAnyTag ? "+faststart+use_metadata_tags" : "+faststart")
+        format.interleaves = true
+        return format
+    }
+
+    /// An MP4 in fragments, of which `Muxer.flush()` ends each. What was flushed plays, whatever happens later.
+    package static func fragmentedMP4(for tracks: [OutputTrack]) -> MuxerFormat {
+        mp4(for: tracks, flags: "+frag_custom+delay_moov+default_base_moof+frag_discont+skip_trailer")
+    }
+
+    /// Past 4 GB it becomes RF64.
+    package static let wav = MuxerFormat(name: "wav", options: ["rf64": "auto", "fflags": "+bitexact"])
+    package static let flac = MuxerFormat(name: "flac", options: [:])
+    package static let gif = MuxerFormat(name: "gif", options: ["loop": "0"])
+    package static let webp = MuxerFormat(name: "webp", options: ["loop": "0"])
+    package static let flv = MuxerFormat(
+        name: "flv", options: ["flvflags": "no_duration_filesize", "flush_packets": "1"])
+    package static let transportStream = MuxerFormat(
+        name: "mpegts", options: ["flush_packets": "1", "pes_payload_size": "0"])
+
+    /// The first track's tick is also the movie's.
+    private static func mp4(for tracks: [OutputTrack], flags: String) -> MuxerFormat {
+        // Unasked, FFmpeg stores colour tags only if it has all three.
+        let hasColor = tracks.contains(where: \.codec.color.saysAnything)
+        // FLAC and projections are standard in MP4, but older FFmpeg calls them experimental.
+        let isNovel = tracks.contains { $0.codec.name == "flac" || $0.sideData.contains(where: \.isProjection) }
+        let timescale = "\(tracks.first?.timeBase.timescale ?? 1000)"
+        return MuxerFormat(
+            name: "mp4",
+            options: [
+                "movflags": hasColor ? flags + "+write_colr" : flags, "write_tmcd": "0", "use_editlist": "1",
+                "movie_timescale": timescale, "video_track_timescale": timescale, "avoid_negative_ts": "disabled",
+                "strict": isNovel ? "experimental" : "normal",
+            ])
+    }
+}

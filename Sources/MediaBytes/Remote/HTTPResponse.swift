@@ -1,0 +1,69 @@
+internal import CCurl
+import Glibc
+import SystemSupport
+
+/// The status and headers of an answer.
+struct HTTPResponse: Sendable {
+    private(set) var status = 0
+    private(set) var isComplete = false
+    private var isHTTP1 = true
+    private var fields: [String: String] = [:]
+
+    /// Takes the next line that arrived. Interim answers are passed over.
+    mutating func add(line: String) {
+        let line = line.trimmed
+        guard !isComplete else { return }
+        if line.isEmpty {
+            isComplete = status >= 200
+        } else if line.hasPrefix("HTTP/") {
+            self = HTTPResponse()
+            status = line.split(separator: " ").dropFirst().first.flatMap { Int($0) } ?? 0
+            isHTTP1 = line.hasPrefix("HTTP/1")
+        } else if let colon = line.firstIndex(of: ":") {
+            fields[line[..<colon].lowercased()] = String(line[colon...].dropFirst().trimmed)
+        }
+    }
+
+    /// The header of this lower-case name, unless it is empty.
+    subscript(name: String) -> String? { fields[name].flatMap { $0.isEmpty ? nil : $0 } }
+
+    var isPartial: Bool { status == 206 }
+    /// Whether the body is compressed, so that the stated lengths and ranges are not those of the file.
+    var isEncoded: Bool { encodings.contains(where: ["gzip", "x-gzip", "deflate", "br", "zstd"].contains) }
+
+    /// Object stores repeat whatever encoding an upload named, such as `aws-chunked`, over the plain bytes.
+    var namesFalseEncoding: Bool { !isEncoded && encodings.contains { $0 != "identity" } }
+
+    private var encodings: [String] {
+        (self["content-encoding"] ?? "").lowercased().split(separator: ",").map { String($0.trimmed) }
+    }
+
+    /// Whether a dropped connection can be told from the end of the body.
+    var marksItsEnd: Bool { !isHTTP1 || self["content-length"] != nil || self["transfer-encoding"] != nil }
+
+    /// Where in the file the body starts; nil if a partial answer does not say.
+    var start: Int64? {
+        isPartial ? Self.count(self["content-range"]?.drop { !$0.isNumber && $0 != "*" }.prefix { $0 != "-" }) : 0
+    }
+
+    /// The length of the whole file, if the answer gives it.
+    var fileLength: Int64? {
+        if status == 416 { return 0 }
+        if isEncoded || status == 304 { return nil }
+        if isPartial { return Self.count(self["content-range"]?.split(separator: "/").dropFirst().last) }
+        return self["transfer-encoding"] == nil ? Self.count(self["content-length"]?[...]) : nil
+    }
+
+    /// The seconds that the server asks us to wait.
+    var retryAfter: Double? {
+        guard let text = self["retry-after"] else { return nil }
+        if text.isDigits { return Double(text) }
+        let (then, sent) = (curl_getdate(text, nil), self["date"].map { curl_getdate($0, nil) } ?? -1)
+        return then < 0 ? nil : max(0, Double(then) - Double(sent < 0 ? time(nil) : sent))
+    }
+
+    /// A count of bytes that leaves room for arithmetic.
+    private static func count(_ text: Substring?) -> Int64? {
+        text.flatMap { Int64($0.trimmed) }.flatMap { (0..<1 << 60).contains($0) ? $0 : nil }
+    }
+}

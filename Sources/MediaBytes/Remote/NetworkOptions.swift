@@ -1,0 +1,58 @@
+import FFmpegCore
+public import FoundationEssentials
+import MediaPrimitives
+
+/// How `http` and `https` URLs are fetched.
+public struct NetworkOptions: Sendable {
+    /// Extra request headers, such as `Authorization`. They go only to the scheme, host and port of the asset's URL.
+    public var headers: [String: String] = [:]
+    /// A PEM file of the certificate authorities to trust, in place of the system's.
+    public var certificateAuthorities: URL?
+    /// How long a server may send nothing before the attempt fails. The default is 15 seconds.
+    public var timeout = Duration.seconds(15)
+    /// How often a request that makes no progress is repeated. The default is 3.
+    public var maximumRetries = 3
+    /// Whether every request, redirects and playlist entries included, must go to an address of the open internet.
+    /// Others fail with `forbiddenAddress`, and proxies are not used. The default is false.
+    public var allowsOnlyPublicAddresses = false
+    package var isPublic: @Sendable (NetworkAddress) -> Bool = \.isPublic
+
+    /// Query parameters that grant access to a file and do not choose it, in any letter case.
+    ///
+    /// URLs that differ only in these share their downloaded bytes, once the server has confirmed the file's version.
+    /// The default covers S3, CloudFront, Google Cloud, Azure and Akamai.
+    public var signatureParameters: Set<String> = [
+        "signature", "sig", "expires", "policy", "key-pair-id", "keyname", "awsaccesskeyid", "googleaccessid",
+        "x-amz-algorithm", "x-amz-credential", "x-amz-date", "x-amz-expires", "x-amz-security-token",
+        "x-amz-signature", "x-amz-signedheaders", "x-goog-algorithm", "x-goog-credential", "x-goog-date",
+        "x-goog-expires", "x-goog-signature", "x-goog-signedheaders", "se", "st", "skt", "ske", "hdnts", "__token__",
+    ]
+
+    /// The default options.
+    public init() {}
+
+    func downloadKey(for address: WebAddress) -> CacheKey {
+        CacheKey(.download, [address.text(omitting: Set(signatureParameters.map { $0.lowercased() }))])
+    }
+
+    /// The headers as libcurl takes them. No message repeats one, since it may be a credential.
+    func headerLines() throws(MediaError) -> [String] {
+        try headers.sorted { $0.key < $1.key }.map { (name, value) throws(MediaError) -> String? in
+            let isToken = name.utf8.allSatisfy {
+                (0x21...0x7E).contains($0) && !"\"(),/:;<=>?@[\\]{}".utf8.contains($0)
+            }
+            guard !name.isEmpty, isToken, value.utf8.allSatisfy({ $0 >= 0x20 && $0 != 0x7F || $0 == 0x09 }) else {
+                throw MediaError(.usage, "A header is malformed. Write it as 'Name: value', on one line.")
+            }
+            let lowered = name.lowercased()
+            if lowered == "range" || lowered == "accept-encoding" || lowered.hasPrefix("if-") {
+                throw MediaError(.usage, "The header \(name) would change which bytes arrive. Leave it out.")
+            }
+            if lowered == "cookie" { return nil }
+            return value.trimmed.isEmpty ? name + ";" : "\(name): \(value)"
+        }
+        .compactMap(\.self)
+    }
+
+    var cookies: String? { headers.first { $0.key.lowercased() == "cookie" }?.value }
+}

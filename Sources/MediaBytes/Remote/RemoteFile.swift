@@ -1,0 +1,47 @@
+import FFmpegCore
+import MediaPrimitives
+import Synchronization
+import SystemSupport
+
+/// One version of the file at a URL. Every later answer is held to that version.
+final class RemoteFile: Sendable {
+    let address: WebAddress
+    let version: RemoteVersion
+    let session: RemoteSession
+    /// Whether the file may be appended to. Its validators then change, and only a shorter length tells of other bytes.
+    let mayGrow: Bool
+    private let state: Mutex<(location: WebAddress, acceptsRanges: Bool)>
+
+    init(_ address: WebAddress, location: WebAddress, version: RemoteVersion, mayGrow: Bool, session: RemoteSession) {
+        self.mayGrow = mayGrow
+        (self.address, self.version, self.session) = (address, version, session)
+        state = Mutex((location, version.acceptsRanges))
+    }
+
+    /// Where redirects led.
+    var location: WebAddress { state.withLock { $0.location } }
+    var acceptsRanges: Bool { state.withLock { $0.acceptsRanges } }
+
+    /// Asks for a range. The body starts at or before it.
+    func request(_ range: Range<Int64>, interrupt: Interrupt) throws -> HTTPTransfer {
+        let (transfer, location): (HTTPTransfer, WebAddress)
+        location = self.location
+        do {
+            transfer = try session.get(location, range: range, interrupt: interrupt)
+        } catch let error as MediaError where error.code == .notFound && location != address {
+            // Redirects often lead to a URL that is signed for a minute or two.
+            transfer = try session.get(address, range: range, interrupt: interrupt)
+        }
+        let response = transfer.response
+        let hasGrown = mayGrow && response.fileLength.map { $0 > version.length } != false
+        if !hasGrown, version.isContradicted(by: transfer) {
+            session.hasMetChange = true
+            throw MediaError(.network, "\(address.name) changed on the server while it was being read. Try again.")
+        }
+        guard let start = response.start, start <= range.lowerBound, !(response.isPartial && response.isEncoded) else {
+            throw TransientFailure("the server sent other bytes than were asked for")
+        }
+        state.withLock { $0 = (transfer.address, response.isPartial) }
+        return transfer
+    }
+}

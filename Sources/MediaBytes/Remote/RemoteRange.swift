@@ -1,0 +1,58 @@
+import FFmpegCore
+import MediaPrimitives
+import SystemSupport
+
+/// A range of a remote file, read in order over as many requests as it takes. One thread at a time may use it.
+final class RemoteRange: @unchecked Sendable {
+    private let file: RemoteFile
+    /// What has not been read yet.
+    private(set) var rest: Range<Int64>
+    /// The answer being read, the offset of its next byte, and whether it has given any that were wanted.
+    private var body: (transfer: HTTPTransfer, offset: Int64, hasServed: Bool)?
+
+    /// `transfer` is an answer that is already under way, and starts where the range does.
+    init(_ range: Range<Int64>, of file: RemoteFile, transfer: HTTPTransfer? = nil) {
+        (self.file, rest) = (file, range)
+        body = transfer.map { ($0, range.lowerBound, false) }
+    }
+
+    /// The next `count` bytes, which must lie in the range. After a throw the range is of no more use.
+    func read(_ count: Int, interrupt: Interrupt) throws -> [UInt8] {
+        var bytes: [UInt8] = []
+        bytes.reserveCapacity(count)
+        var retries = file.session.retries(for: file.address)
+        while bytes.count < count {
+            do {
+                let part = try readSome(upTo: count - bytes.count, interrupt: interrupt)
+                bytes += part
+                if !part.isEmpty { retries.failures = 0 }
+            } catch let failure as TransientFailure {
+                body = nil
+                try retries.wait(after: failure, interrupt: interrupt)
+            }
+        }
+        if rest.isEmpty { body = nil }
+        return bytes
+    }
+
+    private func readSome(upTo count: Int, interrupt: Interrupt) throws -> ArraySlice<UInt8> {
+        guard let (transfer, offset, hasServed) = body else {
+            let transfer = try file.request(rest, interrupt: interrupt)
+            body = (transfer, transfer.response.start ?? 0, false)
+            return []
+        }
+        let unwanted = Int(rest.lowerBound - offset)
+        let part = try transfer.read(upTo: unwanted > 0 ? unwanted : count, interrupt: interrupt)
+        try file.session.count(downloaded: part.count)
+        guard !part.isEmpty else {
+            // A server may cap its ranges, so a short answer is a fault only if it brought nothing.
+            guard hasServed else { throw TransientFailure("the answer ended early") }
+            body = nil
+            return []
+        }
+        body = (transfer, offset + Int64(part.count), unwanted == 0)
+        guard unwanted == 0 else { return [] }
+        rest = rest.dropFirst(part.count)
+        return part
+    }
+}

@@ -1,0 +1,122 @@
+import FFmpegCore
+import MediaPrimitives
+import Synchronization
+import SystemSupport
+
+/// What all requests for one asset share, those for a playlist's segments too: options, secrets and the byte limit.
+final class RemoteSession: Sendable {
+    private static let maximumRedirects = 10
+    let options: NetworkOptions
+    let cache: MediaCache?
+    private let root: WebAddress
+    private let headerLines: [String]
+    private let byteLimit: Int64
+    private let downloaded = Atomic<Int64>(0)
+    private let cookies = CookieJar()
+    private let pool: ConnectionPool
+    private let decodesBodies = Atomic(true)
+    private let isOutdated = Atomic(false)
+
+    init(root: WebAddress, options: NetworkOptions, cache: MediaCache?, byteLimit: Int64) throws(MediaError) {
+        self.root = root
+        self.options = options
+        self.cache = cache
+        self.byteLimit = byteLimit
+        headerLines = try options.headerLines()
+        // An open connection is reused with no look at its address, so these must not get those of others.
+        pool = options.allowsOnlyPublicAddresses ? ConnectionPool() : .shared
+    }
+
+    /// What the downloads of this asset, segments included, can be found by.
+    var owner: String { downloadKey(for: root).digest }
+
+    /// Whether any of the asset's files has changed on the server.
+    var hasMetChange: Bool {
+        get { isOutdated.load(ordering: .relaxed) }
+        set { isOutdated.store(newValue, ordering: .relaxed) }
+    }
+
+    func downloadKey(for address: WebAddress) -> CacheKey {
+        options.downloadKey(for: address)
+    }
+
+    func retries(for address: WebAddress) -> RetrySchedule {
+        RetrySchedule(name: address.name, maximumRetries: options.maximumRetries)
+    }
+
+    /// Counts bytes that arrived against the limit.
+    func count(downloaded count: Int) throws(MediaError) {
+        guard downloaded.add(Int64(count), ordering: .relaxed).newValue > byteLimit else { return }
+        throw MediaError(
+            .limitExceeded,
+            advising: "Over \(Quantity.text(byteLimit)) came from \(root.name). Raise \(.maximumInputBytes).")
+    }
+
+    /// Makes one attempt, following redirects. The answer's status is 200, 206, 304 or 416.
+    /// - Throws: `TransientFailure` where another attempt is worth making.
+    func get(
+        _ address: WebAddress, range: Range<Int64>?, conditions: [String] = [], isHead: Bool = false,
+        interrupt: Interrupt
+    ) throws
+        -> HTTPTransfer
+    {
+        let lines = conditions + (range.map { ["Range: bytes=\($0.lowerBound)-\($0.upperBound - 1)"] } ?? [])
+        var target = address
+        for _ in 0...Self.maximumRedirects {
+            let transfer = try send(
+                HTTPTransfer.Request(address: target, isHead: isHead, headerLines: lines), interrupt)
+            let response = transfer.response
+            switch response.status {
+            case 200, 206, 416: return transfer
+            case 304 where !conditions.isEmpty: return transfer
+            case 301, 302, 303, 307, 308:
+                guard let next = response["location"].flatMap({ WebAddress($0, relativeTo: target) }) else {
+                    throw MediaError(
+                        .network, "\(address.name) redirects to something that is no http or https URL. Check the URL.")
+                }
+                target = next
+            default: throw Self.failure(response, name: address.name)
+            }
+        }
+        throw MediaError(.network, "\(address.name) redirects over \(Self.maximumRedirects) times. Pass the final URL.")
+    }
+
+    private func send(_ plain: HTTPTransfer.Request, _ interrupt: Interrupt) throws -> HTTPTransfer {
+        var request = plain
+        request.credentials = request.address.credentials
+        request.decodesBody = decodesBodies.load(ordering: .relaxed)
+        if request.address.origin == root.origin {
+            request.headerLines += headerLines
+            request.cookies = options.cookies
+            request.credentials = request.credentials ?? root.credentials
+        }
+        var transfer = try HTTPTransfer(request, options: options, pool: pool, cookies: cookies, interrupt: interrupt)
+        // Only the answer tells whether its body must be decoded, and by then it is too late to say so.
+        if request.decodesBody ? transfer.response.namesFalseEncoding : transfer.response.isEncoded {
+            request.decodesBody.toggle()
+            decodesBodies.store(request.decodesBody, ordering: .relaxed)
+            transfer = try HTTPTransfer(request, options: options, pool: pool, cookies: cookies, interrupt: interrupt)
+        }
+        return transfer
+    }
+
+    private static func failure(_ response: HTTPResponse, name: String) -> any Error {
+        let status = "HTTP \(response.status)"
+        func refusal(_ code: MediaError.Code, _ message: Advice) -> MediaError {
+            MediaError(code, advising: message, httpStatus: response.status)
+        }
+        return switch response.status {
+        case 404, 410: refusal(.notFound, "\(name) is not on the server (\(status)). Check the URL.")
+        case 401, 403:
+            refusal(
+                .notFound,
+                "Access to \(name) was refused (\(status)). Its signature may have expired: get a fresh URL, "
+                    + "or pass credentials with \(.headers).")
+        case 407: refusal(.network, "The proxy refused \(name) (\(status)). Check the proxy's credentials.")
+        case 408, 425, 429, 500...:
+            TransientFailure(
+                cause: "the server answered \(status)", retryAfter: response.retryAfter, httpStatus: response.status)
+        default: refusal(.notFound, "The server does not give out \(name) (\(status)). Check the URL.")
+        }
+    }
+}

@@ -1,0 +1,74 @@
+import FFmpegCore
+import FoundationEssentials
+import Glibc
+import SystemSupport
+
+/// The JSON file beside each entry. It holds all that is needed to check the entry and to rebuild the index.
+struct CacheRecord: Codable, Sendable {
+    var format = CacheFolder.format
+    /// A hash of the id that the entry was stored under; empty if it had none. For a download, the key of the URL that
+    /// was asked for, which may be a playlist's.
+    var owner = ""
+    /// What `cache list` shows.
+    let label: String
+    /// Microseconds since 1970.
+    var created = CacheRecord.now
+    /// The size of the entry's file; for a download, that of the remote file.
+    let length: Int64
+    /// A checksum of the file's first and last 4 KiB.
+    var ends: UInt32?
+    /// What the maker of the entry reported, as JSON.
+    var report: String?
+    var version: RemoteVersion?
+    /// The download key of the URL that the entry was made from; empty for a local file, and nil if it is not known.
+    var source: String?
+
+    static var now: Int64 { Int64(Date().timeIntervalSince1970 * 1e6) }
+
+    static func owner(forID id: String) -> String { SHA256.hexDigest(of: ["id", id]) }
+
+    static func ends(of file: FileDescriptor) -> UInt32 {
+        checksum(
+            of: (file.bytes(at: 0, count: 4096) + file.bytes(at: max(0, file.status.size - 4096), count: 4096))[...])
+    }
+}
+
+extension CacheFolder {
+    /// The record of an entry whose file is there and as it was written, with the bytes that the entry holds.
+    func intactRecord(of key: CacheKey) -> (record: CacheRecord, bytes: Int64)? {
+        guard let text = recordFile(of: key).smallContents,
+            let record = try? JSONDecoder().decode(CacheRecord.self, from: Data(text)),
+            record.format == Self.format, (0..<1 << 60).contains(record.length),
+            let file = try? FileDescriptor(opening: file(of: key), flags: O_RDONLY | O_NONBLOCK | O_NOFOLLOW),
+            file.status.kind == .regular
+        else { return nil }
+        // A download's blocks are checked one by one, as they are read.
+        if key.kind == .download {
+            return record.version?.length == record.length ? (record, min(record.length, file.allocatedBytes)) : nil
+        }
+        return file.status.size == record.length && CacheRecord.ends(of: file) == record.ends
+            ? (record, record.length) : nil
+    }
+}
+
+extension Encodable {
+    /// JSON with sorted keys, so that equal values give equal text.
+    package func canonicalJSON() throws -> String {
+        let encoder = JSONEncoder()
+        encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
+        encoder.nonConformingFloatEncodingStrategy = .convertToString(
+            positiveInfinity: "inf", negativeInfinity: "-inf", nan: "nan")
+        return String(decoding: try encoder.encode(self), as: UTF8.self)
+    }
+}
+
+/// What tells one version of a remote file from the next. It is stored with the file's bytes, so it holds no URL.
+struct RemoteVersion: Hashable, Sendable, Codable {
+    let entityTag: String?
+    let lastModified: String?
+    /// A hash of the path that redirects led to: a tag means nothing for any other file.
+    let place: String
+    let isServedAsPlaylist: Bool
+    var length: Int64
+    var acceptsRanges: Bool
+}

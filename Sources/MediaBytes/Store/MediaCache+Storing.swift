@@ -1,0 +1,119 @@
+import FFmpegCore
+import Glibc
+import MediaPrimitives
+import SystemSupport
+
+/// An entry that was found or made, held against eviction.
+package struct HeldEntry<Value> {
+    package let entry: CacheEntry
+    /// What the entry's record and file were read as.
+    package let value: Value
+    package let isHit: Bool
+    package let hold: CacheLock?
+}
+
+extension MediaCache {
+    /// What is to be found or made.
+    package struct Request {
+        let key: CacheKey
+        /// A second name for the entry, which is quicker to work out than its key.
+        let alias: String?
+        let id: String?
+        let label: String
+
+        package init(key: CacheKey, alias: String?, id: String?, label: String) {
+            self.key = key
+            self.alias = alias
+            self.id = id
+            self.label = label
+        }
+    }
+
+    /// The key that has this second name, if any has.
+    package func key(withAlias alias: String, interrupt: Interrupt) throws -> CacheKey? {
+        try withIndex(interrupt) { try $0.rows("WHERE alias = ?", [.text(alias)]).first?.key }
+    }
+    /// Finds an entry, or makes it. Of all who ask at once, in any process, one makes it and the rest wait.
+    /// - Parameters:
+    ///   - request: The entry's names.
+    ///   - interrupt: Ends the wait and the work.
+    ///   - read: Gives the value of a stored entry, or nil if it cannot be used.
+    ///   - make: Writes the entry's file, and gives its value and the report to store.
+    /// - Returns: The entry, which stays until its hold is released.
+    /// - Throws: What `make` throws, `insufficientStorage` or `cannotWrite`.
+    package func findOrMake<Value>(
+        _ request: Request, interrupt: Interrupt,
+        read: (_ report: String, _ file: FilePath) -> Value?, make: (CacheDraft) throws -> (Value, report: String)
+    ) throws -> HeldEntry<Value> {
+        let key = request.key
+        let alias = request.alias
+        if let hit = try withIndex(interrupt, { try find(key, alias: alias, in: $0, read: read) }) { return hit }
+        let making = try files.lock(.making(key), patience: nil, interrupt: interrupt)
+        defer { making?.release() }
+        let madeMeanwhile = try withIndex(interrupt) { index -> HeldEntry<Value>? in
+            if let hit = try find(key, alias: alias, in: index, read: read) { return hit }
+            try index.add(1, to: .misses)
+            index.events.append(.miss)
+            files.removeAbandonedDrafts()
+            try index.keepFreeSpace(adding: 0)
+            return nil
+        }
+        if let madeMeanwhile { return madeMeanwhile }
+
+        defer { files.removeDraft(of: key) }
+        try files.makeFolder(files.drafts)
+        try files.makeFolder(files.draftFolder(of: key))
+        let draft = try CacheDraft(
+            path: files.draftFolder(of: key).appending("draft"), cache: self, interrupt: interrupt)
+        let (value, report) = try make(draft)
+        let file = draft.output.descriptor
+        try draft.checkSize(file.status.size)
+        // Otherwise a power cut could leave a file of the right size with holes in it.
+        if fdatasync(file.number) != 0, errno != EINVAL { throw MediaError(writing: draft.output.path, errno: errno) }
+        try draft.output.commit()
+        files.share(draft.output.path)
+        let record = CacheRecord(
+            owner: request.id.map(CacheRecord.owner) ?? "", label: request.label,
+            length: file.status.size,
+            ends: CacheRecord.ends(of: file), report: report,
+            source: draft.origin?.downloadDigest ?? "")
+        return try withIndex(interrupt) { index in
+            let entry = try store(draft.output.path, as: key, record: record, in: index)
+            try index.setAlias(alias, of: key)
+            return HeldEntry(entry: entry, value: value, isHit: false, hold: try index.hold(key))
+        }
+    }
+
+    private func find<Value>(_ key: CacheKey, alias: String?, in index: CacheIndex, read: (String, FilePath) -> Value?)
+        throws
+        -> HeldEntry<Value>?
+    {
+        guard let (row, record) = try index.usable(key), let value = read(record.report ?? "", files.file(of: key))
+        else { return nil }
+        try index.touch(key)
+        try index.setAlias(alias, of: key)
+        try index.add(1, to: .hits)
+        try index.add(row.bytes, to: .bytesSaved)
+        let entry = CacheEntry(row, in: files)
+        index.events.append(.hit(entry))
+        return HeldEntry(entry: entry, value: value, isHit: true, hold: try index.hold(key))
+    }
+
+    private func store(_ draft: FilePath, as key: CacheKey, record: CacheRecord, in index: CacheIndex) throws
+        -> CacheEntry
+    {
+        try index.keepFreeSpace(adding: 0)
+        try index.remove(key)
+        try index.trim(addingBytes: record.length, exports: key.kind == .export ? 1 : 0)
+        try index.add(key, record: record, bytes: record.length)
+        let target = files.file(of: key)
+        guard draft.withCString({ from in target.withCString { rename(from, $0) } }) == 0 else {
+            throw MediaError(writing: target, errno: errno)
+        }
+        let row = CacheIndex.Row(
+            key: key, label: record.label, bytes: record.length, created: record.created, used: record.created)
+        let entry = CacheEntry(row, in: files)
+        index.events.append(.stored(entry))
+        return entry
+    }
+}

@@ -1,0 +1,65 @@
+import FFmpegCore
+import MediaPrimitives
+import MediaReading
+
+/// H.264 or HEVC packets from pictures.
+package final class VideoEncoding: PacketSource {
+    package var track: OutputTrack
+    package private(set) var position = MediaTime.zero
+    package var end: MediaTime? { position }
+    /// For changing the bit rate between pictures.
+    package let encoder: Encoder
+
+    private let pictures: any PictureSource
+    /// By the tick of each picture inside the encoder.
+    private var durations: [Int64: Int64] = [:]
+    private var lastTick: Int64?
+    private var pictureCount = 0
+    private var isFlushed = false
+
+    package init(_ pictures: any PictureSource, settings: VideoEncoderSettings) throws {
+        self.pictures = pictures
+        encoder = try Encoder(video: settings)
+        track = OutputTrack(codec: try encoder.parameters(), timeBase: settings.timeBase)
+    }
+
+    package func advance() throws -> [Packet]? {
+        guard !isFlushed else { return nil }
+        guard let timed = try pictures.next() else {
+            isFlushed = true
+            return try timing(encoder.encode(nil))
+        }
+        // Times that are closer together than a tick stay in order.
+        let tick = max(track.ticks(in: timed.time), lastTick.map { $0 + 1 } ?? .min)
+        let endTick = max(track.ticks(in: timed.end), tick + 1)
+        lastTick = tick
+        durations[tick] = endTick - tick
+        position = track.time(ofTick: endTick)
+        pictureCount += 1
+        return try timing(encoder.encode(picture: timed.picture, at: tick, asKeyframe: timed.startsGOP))
+    }
+
+    private func timing(_ packets: [Packet]) -> [Packet] {
+        for packet in packets {
+            // x265 leaves decode times uninitialised until it has had three frames. Two cannot be reordered.
+            if isFlushed, pictureCount <= 2 { packet.dts = packet.pts }
+            packet.duration = packet.pts.flatMap { durations.removeValue(forKey: $0) } ?? 1
+        }
+        return packets
+    }
+}
+
+extension VideoTimeline {
+    /// The frame interval to tell an encoder. Some files claim a thousand frames a second, which would raise the level.
+    package var encoderInterval: MediaTime {
+        let interval = stream.frameInterval ?? .zero
+        return (1.0 / 241...10).contains(interval.seconds) ? interval : MediaTime(value: 1, timescale: 30)
+    }
+}
+
+extension VideoEncoderSettings {
+    /// Options of x264 for a constant rate and closed GOPs of one length with no B-frames, as live ingest wants them.
+    package static func liveTuning(gop: Int) -> [String] {
+        ["keyint=\(gop)", "min-keyint=\(gop)", "scenecut=0", "bframes=0", "open-gop=0", "force-cfr=1"]
+    }
+}

@@ -1,0 +1,33 @@
+import MediaPrimitives
+import SystemSupport
+
+extension PictureSource {
+    /// Only the pictures that are on screen at a multiple of `interval`, each from the first such time on.
+    ///
+    /// A picture that stays on screen is not repeated. `slack` is how much too late its time may have been rounded.
+    package func thinned(toOneEvery interval: MediaTime, slack: MediaTime) -> any PictureSource {
+        func firstBeat(from time: MediaTime) -> MediaTime {
+            interval * Int((time - slack).count(of: interval, rounding: .up))
+        }
+        var upcoming: TimedPicture?
+        var reached: MediaTime?
+        return MadePictures {
+            guard var kept = try upcoming.take() ?? self.next() else { return nil }
+            let start = reached ?? kept.time
+            let earliestEnd = interval * Int(start.count(of: interval) + 1)
+            var end = kept.end
+            while let following = try self.next() {
+                let beat = max(earliestEnd, firstBeat(from: following.time))
+                end = following.end
+                guard following.end - slack > beat else { continue }
+                upcoming = following
+                end = beat
+                break
+            }
+            reached = end
+            kept.time = start
+            kept.duration = end - start
+            return kept
+        }
+    }
+}

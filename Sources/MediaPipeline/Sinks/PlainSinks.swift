@@ -1,0 +1,35 @@
+import FFmpegCore
+import MediaPrimitives
+import SystemSupport
+
+/// Writes one track into a container that needs no care, such as WAV.
+package final class FileSink: PacketSink {
+    private let format: MuxerFormat
+    private let output: OutputFile
+    private var muxer: Muxer?
+
+    package init(_ output: OutputFile, format: MuxerFormat) {
+        self.output = output
+        self.format = format
+    }
+
+    package func start(_ tracks: [OutputTrack?]) throws {
+        if let track = tracks[0] { muxer = try Muxer(format, tracks: [track], file: output) }
+    }
+
+    package func write(_ packet: Packet, track: Int) throws { try muxer?.write(packet, track: 0) }
+    package func finish(ends: [MediaTime?]) throws { try muxer?.finish() }
+}
+
+/// Gives every packet to several sinks.
+package final class TeeSink: PacketSink {
+    private let sinks: [any PacketSink]
+
+    package init(_ sinks: [any PacketSink]) { self.sinks = sinks }
+
+    package func start(_ tracks: [OutputTrack?]) throws { for sink in sinks { try sink.start(tracks) } }
+    package func write(_ packet: Packet, track: Int) throws {
+        for sink in sinks { try sink.write(packet, track: track) }
+    }
+    package func finish(ends: [MediaTime?]) throws { for sink in sinks { try sink.finish(ends: ends) } }
+}

@@ -1,0 +1,76 @@
+import SystemSupport
+
+// Formats that state no length, so that only their last structure shows a cut.
+extension ContainerLayout {
+    /// A GIF may lack its trailer, but not the rest of a block.
+    static func gifIsCut(_ file: StructureReader) throws -> Bool {
+        func paletteSize(_ flags: Int64) -> Int64 { flags & 0x80 == 0 ? 0 : 3 << (flags & 7 + 1) }
+        let extensionBlock: UInt8 = 0x21
+        let imageBlock: UInt8 = 0x2C
+        let trailer: UInt8 = 0x3B
+        var scanner = ByteScanner(file, at: 13 + paletteSize(try file.fields(at: 10, count: 1).number(at: 0, size: 1)))
+        var strayZeros = 0
+        while let block = try scanner.next(), block != trailer {
+            // Some writers leave a stray zero between blocks, or a few bytes in place of the trailer.
+            if block == 0, file.length - scanner.offset > 16, strayZeros < 16 {
+                strayZeros += 1
+                continue
+            }
+            strayZeros = 0
+            guard block == extensionBlock || block == imageBlock else { return file.length - scanner.offset > 16 }
+            if block == imageBlock {
+                scanner.offset += 8
+                scanner.offset += paletteSize(Int64(try scanner.next() ?? 0))
+            }
+            scanner.offset += 1
+            while true {
+                guard let length = try scanner.next() else { return true }
+                if length == 0 { break }
+                scanner.offset += Int64(length)
+            }
+        }
+        return scanner.offset > file.length
+    }
+
+    static func oggIsCut(_ file: StructureReader) throws -> Bool {
+        let largestPage = 65307
+        let headerSize = 27
+        let tail = try file.fields(at: max(0, file.length - Int64(largestPage)), count: largestPage)
+        guard let page = tail.bytes.ranges(of: Array("OggS\0".utf8)).last?.lowerBound else { return false }
+        let count = Int(tail.number(at: page + headerSize - 1, size: 1))
+        let lengths = tail.bytes.dropFirst(page + headerSize).prefix(count)
+        let end = page + headerSize + count + lengths.reduce(0) { $0 + Int($1) }
+        let endsStream = tail.number(at: page + 5, size: 1) & 4 != 0
+        // A packet goes on in the next page where its last piece is a full one.
+        return end > tail.bytes.count || !endsStream && (end < tail.bytes.count || lengths.last == 255)
+    }
+
+    static func ivfIsCut(_ file: StructureReader) throws -> Bool {
+        // Each frame of a remote file would cost a request.
+        guard file.source.origin == nil else { return false }
+        var offset = try file.fields(at: 6, count: 2).littleEndianNumber(at: 0, size: 2)
+        while offset < file.length {
+            offset += 12 + (try file.fields(at: offset, count: 4).littleEndianNumber(at: 0, size: 4))
+        }
+        return offset > file.length
+    }
+
+    /// All frames of a Y4M file are as long as its first.
+    static func y4mIsCut(_ file: StructureReader, frameBytes: Int) throws -> Bool {
+        let head = try file.fields(at: 0, count: 1024).bytes
+        guard frameBytes > 0, let marker = head.firstRange(of: Array("\nFRAME\n".utf8)) else { return false }
+        let start = Int64(marker.lowerBound + 1)
+        return (file.length - start) % Int64(marker.count - 1 + frameBytes) != 0
+    }
+
+    /// An animation's chunks must lead to its end chunk.
+    static func animatedPNGIsCut(_ file: StructureReader) throws -> Bool {
+        var offset: Int64 = 8
+        while offset < file.length {
+            let chunk = try file.fields(at: offset, count: 8)
+            if chunk.text(at: 4) == "IEND" { return false }
+            offset += chunk.number(at: 0, size: 4) + 12
+        }
+        return true
+    }
+}

@@ -1,0 +1,71 @@
+import FFmpegCore
+import MediaPrimitives
+
+extension ContainerLayout {
+    mutating func readMP4(_ file: StructureReader) throws {
+        // Each fragment of a remote file would cost a request, so there we look at the first few only.
+        let boxLimit = file.source.origin == nil ? 1 << 20 : 16
+        let top = try file.boxes(in: 0..<file.length, limit: boxLimit)
+        isTruncated = top.contains {
+            ["moov", "moof", "mdat"].contains($0.type) && $0.content.upperBound > file.length
+        }
+        if ["heic", "heix", "mif1"].contains(try file.fields(at: 8, count: 4).text(at: 0)) { unsupportedKind = "HEIF" }
+        guard let movie = top.first(where: { $0.type == "moov" }) else { return }
+
+        let parts = try file.boxes(in: movie.content, limit: 1024)
+        isFragmented = parts.contains { $0.type == "mvex" }
+        // FFmpeg takes a hole between fragments for the end of the file.
+        if isFragmented, top.count < boxLimit,
+            let last = top.last(where: { $0.type.allSatisfy { $0.isASCII && $0 >= " " } })
+        {
+            var rest = ByteScanner(file, at: last.content.upperBound)
+            while !isTruncated, try rest.skip(past: UInt8(ascii: "m")) {
+                isTruncated = try ["moof", "mfra"].contains(file.fields(at: rest.offset - 1, count: 4).text(at: 0))
+            }
+        }
+        if let header = parts.first(where: { $0.type == "mvhd" }) {
+            let fields = try file.fields(at: header.content.lowerBound, count: 32)
+            let isWide = fields.number(at: 0, size: 1) == 1
+            statedDuration = MediaTime(
+                value: max(0, fields.number(at: isWide ? 24 : 16, size: isWide ? 8 : 4)),
+                timescale: max(1, fields.number(at: isWide ? 20 : 12, size: 4)))
+        }
+        let tracks = parts.filter { $0.type == "trak" }
+        for (place, track) in tracks.enumerated() {
+            let box = try file.box(at: ["mdia", "minf", "stbl", "stsd"], in: track.content)
+            let entries = try box.map { try file.boxes(in: $0.content.dropFirst(8)) } ?? []
+            isEncrypted = isEncrypted || entries.contains { $0.type == "encv" || $0.type == "enca" }
+            framings[place] = try entries.first.flatMap { try Self.cleanAperture(of: $0, in: file) }
+            let edits = try EditList(ofTrack: track.content, isOnlyTrack: tracks.count == 1, in: file)
+            openingEdits[place] = isFragmented ? nil : edits.openingEdit
+            unsupportedEdits[place] = edits.unsupportedEdit
+        }
+    }
+
+    private static func cleanAperture(of entry: StructureReader.Box, in file: StructureReader) throws -> Framing? {
+        let visualHeaderSize = 78
+        let extensions = try file.boxes(in: entry.content.dropFirst(visualHeaderSize))
+        guard let aperture = extensions.first(where: { $0.type == "clap" }) else { return nil }
+        let stored = try file.fields(at: entry.content.lowerBound + 24, count: 4)
+        let ratios = try file.fields(at: aperture.content.lowerBound, count: 32)
+        /// The box gives a size and the offset of its centre, as fractions.
+        func margins(axis: Int) -> (Int, Int) {
+            func ratio(_ place: Int) -> Double {
+                Double(Int32(truncatingIfNeeded: ratios.number(at: place * 8, size: 4)))
+                    / Double(max(1, ratios.number(at: place * 8 + 4, size: 4)))
+            }
+            let spare = Int(stored.number(at: axis * 2, size: 2)) - Int(ratio(axis).rounded())
+            let before = Int((Double(spare) / 2 + ratio(axis + 2)).rounded(.down))
+            return (before, spare - before)
+        }
+        var crop = PictureTraits.Crop()
+        ((crop.left, crop.right), (crop.top, crop.bottom)) = (margins(axis: 0), margins(axis: 1))
+        return crop == PictureTraits.Crop() ? nil : Framing(crop: crop)
+    }
+}
+
+extension Range<Int64> {
+    func dropFirst(_ count: Int) -> Range<Int64> {
+        Swift.min(lowerBound + Int64(count), upperBound)..<upperBound
+    }
+}

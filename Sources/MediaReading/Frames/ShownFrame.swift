@@ -1,0 +1,28 @@
+import FFmpegCore
+import MediaPrimitives
+
+/// A decoded frame, ready to be made into pictures of any size. Use it only on the thread that it was given on.
+package struct ShownFrame {
+    package let decoded: DecodedFrame
+    package let time: MediaTime
+    private let renderer: PictureRenderer
+
+    package init(_ decoded: DecodedFrame, timeline: VideoTimeline, renderer: PictureRenderer) {
+        (self.decoded, self.renderer) = (decoded, renderer)
+        time = timeline.time(ofTick: decoded.tick)
+    }
+
+    /// The full size, as shown.
+    package var size: PixelSize { renderer.shownSize(of: decoded.frame) }
+
+    package func image(size: PixelSize) throws -> RasterImage { try renderer.image(of: decoded.frame, size: size) }
+
+    /// The picture at exactly this size, whatever its own shape.
+    package func image(size: PixelSize, aspect: AspectMode) throws -> RasterImage {
+        try renderer.image(of: decoded.frame, size: size, aspect: aspect)
+    }
+
+    package func encoded(size: PixelSize, as format: ImageFormat, quality: Int) throws -> [UInt8] {
+        try renderer.encoded(decoded.frame, size: size, as: format, quality: quality)
+    }
+}

@@ -1,0 +1,107 @@
+import FFmpegCore
+import SystemSupport
+
+/// The video track's packets, one after another, with their timestamps put right.
+package final class PacketFeed {
+    var timeline: VideoTimeline
+    private(set) var demuxer: Demuxer
+    /// Stretches of ticks that the demuxer lost to damage.
+    package private(set) var gaps: [Range<Int64>] = []
+    package private(set) var hasMetDamage = false
+    private let container: MediaContainer
+    /// For how many more packets a leap in time would be put down to damage.
+    private var suspicion = 0
+    private var packetsSinceSeek = 0
+    private var isInGap = false
+    private let isTruncated: Bool
+    private var repair: TimestampRepair?
+    private var isFinished = false
+    private var latestTick: Int64?
+    private var firstPacket: (pts: Int64?, size: Int)?
+    private var heldBack: Packet?
+
+    init(container: MediaContainer, timeline: VideoTimeline, interrupt: Interrupt) throws {
+        self.container = container
+        self.timeline = timeline
+        repair = timeline.repair
+        isTruncated = container.isTruncated(timeline.stream)
+        demuxer = try container.openDemuxer(selecting: [timeline.stream.index], interrupt: interrupt)
+    }
+
+    func next() throws -> Packet? {
+        if let packet = heldBack.take() { return packet }
+        guard !isFinished else { return nil }
+        let damageBefore = demuxer.damageCount
+        var packet = try timeline.stream.isCover ? demuxer.cover(of: timeline.stream.index) : demuxer.read()
+        if isTruncated, packet?.isCorrupt == true { packet = nil }
+        isFinished = packet == nil || timeline.stream.isCover || timeline.format.isStill
+        if let packet {
+            if timeline.format.lacksPresentationTimes, timeline.stream.codec.reorderDelay > 0, packet.dts != nil {
+                packet.pts = nil
+            }
+            repair?.apply(to: packet, of: timeline.stream)
+            firstPacket = firstPacket ?? (packet.pts, packet.bytes.count)
+        }
+        // A join between recordings looks like a broken packet, and is none.
+        noteDamage(demuxer.damageCount > damageBefore || packet?.isCorrupt == true && repair == nil, at: packet)
+        return packet
+    }
+
+    /// A leap in time just after damage is a gap. It lasts until the next keyframe, since frames depend on what was lost.
+    private func noteDamage(_ isDamaged: Bool, at packet: Packet?) {
+        // Parsers hold a packet or two back, so the leap can come a little after the complaint.
+        suspicion = isDamaged ? 4 : max(0, suspicion - 1)
+        hasMetDamage = hasMetDamage || isDamaged && packetsSinceSeek > 2
+        packetsSinceSeek += 1
+        guard let tick = packet.map(timeline.shownTick) ?? .max else { return }
+        if suspicion > 0, !isInGap, let latestTick, gaps.count < 1024 {
+            let start = latestTick + timeline.ticks(in: VideoTimeline.longestConcealment)
+            if start < tick { (gaps, isInGap) = (gaps + [start..<tick], true) }
+        }
+        if isInGap, let gap = gaps.popLast() {
+            isInGap = packet?.isKey == false
+            gaps.append(gap.lowerBound..<max(gap.upperBound, isInGap ? tick + timeline.frameTicks : tick))
+        }
+        if packet != nil { latestTick = max(latestTick ?? tick, tick) }
+    }
+
+    /// Asks the container for the keyframe before `tick`.
+    func seek(to tick: Int64) throws -> Bool {
+        container.statistics.record { $0.seeks += 1 }
+        // The HLS demuxer keeps stale state of MP4 segments across a seek, so it seeks only when new.
+        if timeline.format.isPlaylist { try reopen() }
+        if firstPacket == nil { _ = try next() }
+        forgetPlace()
+        guard try demuxer.seek(stream: timeline.stream.index, to: tick) else { return false }
+        // Having landed inside a frame, the parser may pin a timestamp on the fragment and be out by one after it.
+        if timeline.format.name == "mpeg" { _ = try (next(), next()) }
+        return true
+    }
+
+    /// Goes back to the very first packet.
+    func rewind() throws {
+        if timeline.canSeek, timeline.format.isMP4, try seek(to: -1 << 40), let packet = try next(),
+            let firstPacket, firstPacket == (packet.pts, packet.bytes.count)
+        {
+            heldBack = packet
+        } else {
+            try reopen()
+        }
+    }
+
+    private func reopen() throws {
+        demuxer = try container.openDemuxer(selecting: [timeline.stream.index], interrupt: demuxer.interrupt)
+        repair = timeline.repair
+        forgetPlace()
+    }
+
+    private func forgetPlace() {
+        isFinished = false
+        latestTick = nil
+        heldBack = nil
+        suspicion = 0
+        packetsSinceSeek = 0
+        isInGap = false
+        hasMetDamage = false
+    }
+}

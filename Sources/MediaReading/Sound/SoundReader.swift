@@ -1,0 +1,149 @@
+import FFmpegCore
+import MediaPrimitives
+import SystemSupport
+
+/// Decodes a stretch of a sound stream into an unbroken run of samples.
+///
+/// Samples are numbered from the file's zero. Gaps become silence and overlaps are cut, so that the count keeps time with
+/// the picture.
+package final class SoundReader {
+    private static let longestSilenceSeconds = 3600
+    private static let silenceBlock = 4096
+
+    package private(set) var hasMetDamage = false
+    private let feed: StreamFeed
+    private let decoder: Decoder
+    private let resampler: Resampler
+    private let format: SoundFormat
+    private let file: MediaFile
+    private let zero: MediaTime
+    private let wanted: Range<Int>
+    private var wobble: TimestampWobble
+    /// After a seek: the tick of the stream's first sample, with which the resampler must be brought in step.
+    private var gridOrigin: Int64?
+    /// The number of the sample after those taken in so far; nil before the first.
+    private var position: Int?
+    private var owedSilence = 0
+    private var waiting: Sound?
+    private var isFinished = false
+
+    /// With `isSampleExact`, the range is a slice of what reading the whole would give. Where timestamps are rounded,
+    /// that takes decoding from the start.
+    package init(
+        stream: StreamInfo, format: SoundFormat, file: MediaFile, range: FileRange, isSampleExact: Bool,
+        interrupt: Interrupt
+    ) throws {
+        self.format = format
+        self.file = file
+        zero = range.clock.zero
+        wanted = format.samples(in: range.start)..<format.samples(in: range.end)
+        wobble = TimestampWobble(sampleRate: format.sampleRate, patience: file.format.isByteStream ? 0 : 6)
+        let countsSamples =
+            ["mov", "wav", "flac", "aiff"].contains(file.format.name)
+            && stream.timeBase.timescale == stream.codec.sampleRate
+        feed = try StreamFeed(
+            stream: stream, file: file, range: range, skipsAhead: countsSamples || !isSampleExact, interrupt: interrupt)
+        decoder = try Decoder(stream: stream, threads: 1, limits: file.limits, name: file.name)
+        resampler = Resampler(format: format, name: file.name)
+        if isSampleExact, countsSamples, range.cutsStart { gridOrigin = stream.startTime ?? 0 }
+    }
+
+    /// The next samples, perhaps none; nil at the end of the sound or the range.
+    package func next() throws -> Sound? {
+        if owedSilence > 0 {
+            let count = min(owedSilence, Self.silenceBlock)
+            owedSilence -= count
+            return Sound(silence: count, channelCount: format.channelCount)
+        }
+        if let sound = waiting.take() { return sound }
+        guard !isFinished, position ?? .min < wanted.upperBound else { return nil }
+
+        let frame = try decode()
+        if frame == nil, position == nil, decoder.failureCount > 0 { throw MediaError(undecodableSoundIn: file.name) }
+        isFinished = frame == nil
+        var tick = frame?.time
+        if let frame, let origin = gridOrigin, let start = tick {
+            let skipped = samplesToGrid(from: start - origin)
+            guard skipped < frame.sampleCount else { return Sound(silence: 0, channelCount: format.channelCount) }
+            try frame.dropFirstSamples(skipped)
+            tick = start + Int64(skipped)
+            gridOrigin = nil
+        }
+        try take(frame, stamped: tick.map { format.samples(in: feed.stream.time(ofTick: $0) - zero) })
+        return try next()
+    }
+
+    /// How far it is to the next source sample that falls on an output sample.
+    private func samplesToGrid(from sample: Int64) -> Int {
+        let period = MediaTime(value: Int64(format.sampleRate), timescale: feed.stream.timeBase.timescale).timescale
+        return Int(((-sample % period) + period) % period)
+    }
+
+    private func take(_ frame: Frame?, stamped: Int?) throws {
+        let reached = position ?? min(stamped ?? 0, wanted.lowerBound)
+        let error = stamped.map { $0 - reached - resampler.delay } ?? 0
+        let start = reached + (position == nil ? error : wobble.correction(for: error))
+        owedSilence = (reached..<max(reached, start)).clamped(to: wanted).count
+        if owedSilence > format.sampleRate * Self.longestSilenceSeconds {
+            throw MediaError(
+                .damagedInput, advising: "The sound of \(file.name) jumps by over an hour. Leave it out with \(.mute).")
+        }
+        var sound = try resampler.convert(frame)
+        position = max(reached, start + sound.count)
+        let firstKept = max(start, reached, wanted.lowerBound)
+        sound.removeFirst(upTo: firstKept - start)
+        waiting = sound.removeFirst(upTo: max(0, wanted.upperBound - firstKept))
+    }
+
+    private func decode() throws -> Frame? {
+        while true {
+            switch try decoder.receive() {
+            case .frame(let frame):
+                hasMetDamage = hasMetDamage || feed.hasMetDamage
+                return frame
+            case .finished: return nil
+            case .needsInput:
+                let failures = decoder.failureCount
+                let isUnderWay = position.map { $0 > wanted.lowerBound } ?? false
+                let packet = try feed.next()
+                // Broadcast streams stamp only some packets, and FFmpeg's guess at the others misses a change of rate.
+                if let packet, file.format.isByteStream, position != nil, !packet.startsContainerPacket {
+                    packet.pts = nil
+                    packet.dts = nil
+                }
+                if let packet { try decoder.send(packet) } else { try decoder.drain() }
+                if isUnderWay, decoder.failureCount > failures { hasMetDamage = true }
+            }
+        }
+    }
+}
+
+/// Recorders stamp sound unevenly, and mending each wobble would click. A small error is mended only if it lasts.
+package struct TimestampWobble {
+    private let millisecond: Int
+    private let patience: Int
+    /// How many frames in a row have been early (below 0) or late.
+    private var strays = 0
+
+    package init(sampleRate: Int, patience: Int) {
+        millisecond = sampleRate / 1000
+        self.patience = patience
+    }
+
+    /// The part of an error, in samples, that is to be mended now: all or none.
+    package mutating func correction(for error: Int) -> Int {
+        let direction = abs(error) > 4 * millisecond ? error.signum() : 0
+        strays = direction == strays.signum() ? strays + direction : direction
+        guard abs(error) > 40 * millisecond || abs(strays) > patience else { return 0 }
+        strays = 0
+        return error
+    }
+}
+
+extension MediaError {
+    package init(undecodableSoundIn name: String) {
+        self.init(
+            .damagedInput, advising: "The sound of \(name) cannot be decoded. An export can leave it out with \(.mute)."
+        )
+    }
+}

@@ -1,0 +1,49 @@
+import FFmpegCore
+import MediaToolkit
+import SystemSupport
+
+private let output = Option.output("FILE", help: "The .wav, .m4a or .flac file to write (default: only measure).")
+
+extension Command {
+    static let audio = Command(
+        name: "audio", usage: "INPUT [-o FILE]", summary: "Write a file's sound, or measure its loudness and waveform.",
+        options: [output] + AudioExporter.Settings.options.map(Option.init) + Option.input,
+        examples: [
+            "audio clip.mp4 --rate 16000 --channels 1 -o speech.wav", "audio clip.mp4 --loudness -16 -o sound.m4a",
+            "audio clip.mp4 --waveform 20 --json",
+        ]
+    ) { invocation in
+        let settings = try invocation.applying(AudioExporter.Settings.options, to: AudioExporter.Settings())
+        let exporter = AudioExporter(asset: try invocation.asset(), settings: settings)
+        let path = invocation.path(output)
+        if path == nil, settings.loudness != nil {
+            throw invocation.usageError("--loudness sets the level of a file, so it needs -o.")
+        }
+        let progress = ProgressBar("Sound", for: invocation).update
+        let report =
+            if let path { try await exporter.export(to: path.url, progress: progress) } else {
+                try await exporter.measure(progress: progress)
+            }
+
+        let rows: [(String, String?)] = [
+            ("file", path.map { "\($0.text.printable) (\(Quantity.text(report.bytes ?? 0)))" }),
+            (
+                "sound",
+                "\(report.duration.clockText), \(report.sampleRate) Hz, \(report.channelCount.counting("channel"))"
+            ),
+            (
+                "source's loudness",
+                report.loudness.map { "\($0.decimalText(places: 1)) LUFS" } ?? "too quiet or too short to measure"
+            ),
+            ("source's true peak", report.truePeak.map { "\($0.decimalText(places: 1)) dBTP" }),
+            ("waveform", report.waveform?.map { $0.decimalText(places: 2) }.joined(separator: " ")),
+        ]
+        return Reply(
+            json: [
+                "path": path?.text, "duration": report.duration, "sampleRate": report.sampleRate,
+                "channels": report.channelCount,
+                "loudness": report.loudness, "truePeak": report.truePeak, "waveform": report.waveform,
+                "bytes": report.bytes,
+            ], text: Help.table(rows.compactMap { name, value in value.map { (name, $0) } }), warnings: report.warnings)
+    }
+}

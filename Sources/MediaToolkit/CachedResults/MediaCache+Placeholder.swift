@@ -1,0 +1,59 @@
+import FFmpegCore
+import FoundationEssentials
+import MediaReading
+import SystemSupport
+
+extension MediaCache {
+    /// Finds the placeholder of an asset's first frame, or makes and stores it. `id` is as for `export`.
+    public func placeholder(
+        for asset: MediaAsset, id: String? = nil, generator: PlaceholderGenerator = PlaceholderGenerator()
+    ) async throws(MediaError) -> Placeholder {
+        try generator.checkSettings()
+        let asset = adopting(asset)
+        let components = generator.blurHashComponents
+        let numbers = [generator.maximumSize?.width, generator.maximumSize?.height, generator.radius, generator.passes]
+        let recipe = (numbers + [components.across, components.down]).map { $0.map(String.init) ?? "" }
+        var placeholder = try await runBlocking { interrupt in
+            let request = try request(
+                .placeholder, for: asset, id: id, recipe: recipe.joined(separator: ","), interrupt: interrupt)
+            return try findOrMake(request, interrupt: interrupt) { report, file in
+                try? JSONDecoder().decode(StoredPlaceholder.self, from: Data(report.utf8))
+                    .placeholder(rgba: file.smallContents ?? [])
+            } make: { draft in
+                let file = try asset.file(interrupt)
+                draft.origin = file.source.origin
+                let placeholder = try generator.placeholder(for: file, at: .zero, interrupt: interrupt)
+                try draft.output.write(placeholder.image.rgba, at: 0)
+                return (placeholder, try StoredPlaceholder(placeholder).canonicalJSON())
+            }.value
+        }
+        placeholder.sourceFile = asset.path?.status?.identity
+        return placeholder
+    }
+
+}
+
+/// All of a placeholder but its pixels, which are the entry's file.
+private struct StoredPlaceholder: Codable {
+    let size: PixelSize
+    let sourceSize: PixelSize
+    let actualTime: MediaTime
+    let blurHash: String
+    let thumbHash: String
+    let averageColor: String
+    let dataURI: String
+    let warnings: [String]
+
+    init(_ placeholder: Placeholder) {
+        (size, sourceSize, actualTime) = (placeholder.image.size, placeholder.sourceSize, placeholder.actualTime)
+        (blurHash, thumbHash) = (placeholder.blurHash.description, placeholder.thumbHash.description)
+        (averageColor, dataURI, warnings) = (placeholder.averageColor, placeholder.dataURI, placeholder.warnings)
+    }
+
+    func placeholder(rgba: [UInt8]) throws -> Placeholder {
+        try Placeholder(
+            image: RasterImage(size: size, rgba: rgba), sourceSize: sourceSize, actualTime: actualTime,
+            blurHash: BlurHash(blurHash), thumbHash: ThumbHash(thumbHash), averageColor: averageColor, dataURI: dataURI,
+            warnings: warnings)
+    }
+}
