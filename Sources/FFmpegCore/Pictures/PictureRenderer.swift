@@ -7,7 +7,7 @@ import MediaPrimitives
 ///
 /// Scaling comes early so that the costly steps see few pixels.
 package final class PictureRenderer {
-    private let traits: PictureTraits
+    package var traits: PictureTraits
     private let limits: MediaLimits
     private let name: String
     let scaler = Scaler()
@@ -25,6 +25,7 @@ package final class PictureRenderer {
 
     /// The frame's colour tags with every gap filled.
     package func color(of frame: Frame) -> ColorTags {
+        if traits.ignoresFrameTags { return traits.color }
         var own = frame.color
         if frame.format.name?.hasPrefix("yuvj") == true || frame.format.isGrey && own.isFullRange == nil {
             own.isFullRange = true

@@ -19,7 +19,9 @@ package struct PictureTraits: Sendable {
     package let crop: Crop?
     package let pixelAspect: MediaTime?
     package let orientation: Orientation?
-    package let color: ColorTags
+    package private(set) var color: ColorTags
+    /// Whether the frames' own tags are left over from their sources, and mean nothing.
+    private(set) var ignoresFrameTags = false
     /// VP8 has no tags, and its decoder names BT.601 whatever the container says.
     package let ignoresCodecMatrix: Bool
     /// Stills carry their orientation and colour profile in the picture itself.
@@ -43,6 +45,13 @@ package struct PictureTraits: Sendable {
             isFullRange: nil)
         ignoresCodecMatrix = false
         isStill = false
+    }
+
+    /// For pictures that have been rendered already.
+    package init(finishedIn color: ColorTags) {
+        self.init()
+        self.color = color
+        ignoresFrameTags = true
     }
 
     /// The size on screen: cropped, with square pixels at the stored height, and upright.

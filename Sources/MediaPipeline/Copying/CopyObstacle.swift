@@ -6,7 +6,7 @@ import SystemSupport
 /// Why a video's packets cannot be stored as they are. If it is met on the way, the job starts again without the copy.
 package enum CopyObstacle: Error, Hashable, Sendable, CustomStringConvertible {
     case noStoredTimes, someUntimedFrames, timesOutOfOrder
-    case cropped
+    case cropped, offBeat
     case noKeyframe, openGOP, misplacedKeyframes
     case damagedFrames
     case hiddenFramesInTrim, hiddenOpening, hiddenMiddle
@@ -21,6 +21,7 @@ package enum CopyObstacle: Error, Hashable, Sendable, CustomStringConvertible {
         case .someUntimedFrames: "some of its frames have no stored times"
         case .timesOutOfOrder: "its frame times are out of order"
         case .cropped: "its container crops it"
+        case .offBeat: "its frames do not keep to the frame rate"
         case .noKeyframe: "it has no keyframe"
         case .openGOP: "frames reach back across its keyframes"
         case .misplacedKeyframes: "its keyframes are not where its index says"

@@ -64,7 +64,7 @@ final class VideoCopy: PacketSource {
         try checkParameters(of: packet)
         // Only decoding can tell whether the damage is small enough to conceal.
         if isMalformed(packet) { throw CopyObstacle.damagedFrames }
-        guard let time = try place(packet, at: tick) else { return [] }
+        guard let time = try place(packet, at: tick).map(onBeat) else { return [] }
 
         let natural = range.outputTime(tick + range.timeline.ticks(lasting: packet.duration))
         packet.pts = track.ticks(in: time)
@@ -94,6 +94,13 @@ final class VideoCopy: PacketSource {
         }
         if let earliestHidden, let shown, earliestHidden <= shown.last { throw .hiddenMiddle }
         return range.placement(of: tick)
+    }
+
+    private func onBeat(_ time: MediaTime) throws(CopyObstacle) -> MediaTime {
+        guard let beat = rules.beat else { return time }
+        let nearest = beat * Int(time.count(of: beat, rounding: .nearest))
+        guard abs((time - nearest).seconds) <= CopyRules.beatSlack else { throw .offBeat }
+        return nearest
     }
 
     private func isMalformed(_ packet: Packet) -> Bool {
@@ -138,6 +145,9 @@ package struct CopyRules: Sendable {
     /// How many frames may overtake another. If that proves too few, the copy fails with `timesOutOfOrder`.
     package var reorderDepth: Int
     package var maximumBitRate: Int64?
+    /// A time of which every frame's must be a multiple, but for its container's rounding.
+    package var beat: MediaTime?
+    package static let beatSlack = 0.0011
 
     package init(for codec: CodecParameters) {
         reorderDepth = min(max(codec.reorderDelay, 0), CodecParameters.reorderLimit)

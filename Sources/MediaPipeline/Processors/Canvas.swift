@@ -19,6 +19,11 @@ package struct Canvas: Sendable {
 
     package var format: PixelFormat { color.isHDR ? .yuv420TenBit : .yuv420 }
 
+    /// For pictures that are on this canvas already, whatever tags they came with.
+    package func renderer() -> PictureRenderer {
+        PictureRenderer(traits: PictureTraits(finishedIn: color), limits: MediaLimits(), name: "the mix")
+    }
+
     package func draw(_ frame: Frame, with renderer: PictureRenderer) throws -> Frame {
         try renderer.picture(of: frame, size: size, aspect: aspect, format: format, tags: color)
     }

@@ -67,6 +67,14 @@ public struct MediaTime: Hashable, Comparable, Sendable {
         time.scaled(by: Int64(factor), over: 1)
     }
 
+    /// A time stretched by a ratio.
+    package static func * (time: MediaTime, ratio: MediaTime) -> MediaTime {
+        time.scaled(by: ratio.value, over: ratio.timescale)
+    }
+    package static func / (time: MediaTime, ratio: MediaTime) -> MediaTime {
+        time.scaled(by: ratio.timescale, over: ratio.value)
+    }
+
     package func scaled(by numerator: Int64, over denominator: Int64) -> MediaTime {
         MediaTime(numerator: Int128(value) * Int128(numerator), denominator: Int128(timescale) * Int128(denominator))
     }

@@ -10,6 +10,8 @@ package struct Extent: Sendable {
     package var readable: MediaTime
     /// When the last frame starts, where that was measured.
     package var lastFrameTime: MediaTime?
+    /// When the picture ends, if there is one that moves.
+    package var videoEnd: MediaTime?
 }
 
 /// Finds where a file ends, on its container's clock. Only MP4's sample tables are taken at their word. Other headers
@@ -18,8 +20,10 @@ struct EndMeasure {
     /// The last packet of each track that has one.
     private struct Tail {
         var starts: [Int: MediaTime] = [:]
-        var end: MediaTime
-        var isDamaged: Bool
+        var ends: [Int: MediaTime] = [:]
+        let isDamaged: Bool
+
+        var end: MediaTime? { ends.values.max() }
     }
 
     let container: MediaContainer
@@ -35,25 +39,25 @@ struct EndMeasure {
         let ends = try container.hasSampleTables ? endInSampleTables(of: tracks) : endOfPackets(of: tracks)
         return Extent(
             duration: max(.zero, ends.duration - zero), readable: max(.zero, ends.readable - zero),
-            lastFrameTime: ends.lastFrameTime.map { $0 - zero })
+            lastFrameTime: ends.lastFrameTime.map { $0 - zero }, videoEnd: ends.videoEnd.map { $0 - zero })
     }
 
     private func endInSampleTables(of tracks: [StreamInfo]) throws -> Extent {
-        let ends = tracks.compactMap { track in
-            container.indexEnds[track.index].map {
-                track.time(ofTick: max((track.startTime ?? 0) + (track.duration ?? 0), $0.tick))
-            }
+        var ends: [Int: MediaTime] = [:]
+        for track in tracks {
+            let stated = (track.startTime ?? 0) + (track.duration ?? 0)
+            ends[track.index] = container.indexEnds[track.index].map { track.time(ofTick: max(stated, $0.tick)) }
         }
-        var end = ends.max() ?? zero
         if let video = timeline?.stream, video.codec.reorderDelay > 0,
             container.indexEnds[video.index]?.isSteady == false,
             let tail = try tail(of: [video]), let lastStart = tail.starts[video.index],
             // An edit list may end during the last frame, but not before that frame starts.
-            lastStart >= end
+            lastStart >= ends.values.max() ?? zero
         {
-            end = tail.end
+            ends[video.index] = tail.end
         }
-        return Extent(duration: end, readable: end)
+        let end = ends.values.max() ?? zero
+        return Extent(duration: end, readable: end, videoEnd: timeline.flatMap { ends[$0.stream.index] })
     }
 
     private func endOfPackets(of tracks: [StreamInfo]) throws -> Extent {
@@ -61,6 +65,7 @@ struct EndMeasure {
         let measured = tail?.end ?? zero
         var extent = Extent(
             duration: measured, readable: measured, lastFrameTime: timeline.flatMap { tail?.starts[$0.stream.index] })
+        extent.videoEnd = timeline.flatMap { tail?.ends[$0.stream.index] }
         guard let stated = statedEnd, stated > measured else { return extent }
         // A header is still the best word on the last frame's rounded length, and on a part that is missing.
         let excess = (stated - measured).seconds
@@ -115,11 +120,11 @@ struct EndMeasure {
             lasts[track.index] =
                 start..<start.saturatingAdding(video?.ticks(lasting: packet.duration) ?? packet.duration)
         }
-        guard
-            let end = tracks.compactMap({ track in lasts[track.index].map { track.time(ofTick: $0.upperBound) } }).max()
-        else { return nil }
-        var tail = Tail(end: end, isDamaged: demuxer.damageCount > 0)
-        for track in tracks { tail.starts[track.index] = lasts[track.index].map { track.time(ofTick: $0.lowerBound) } }
-        return tail
+        var tail = Tail(isDamaged: demuxer.damageCount > 0)
+        for track in tracks {
+            tail.starts[track.index] = lasts[track.index].map { track.time(ofTick: $0.lowerBound) }
+            tail.ends[track.index] = lasts[track.index].map { track.time(ofTick: $0.upperBound) }
+        }
+        return lasts.isEmpty ? nil : tail
     }
 }

@@ -1,4 +1,5 @@
 import FFmpegCore
+import Foundation
 import MediaToolkit
 import SystemSupport
 
@@ -103,6 +104,9 @@ struct Invocation: Sendable {
 
 extension Word {
     var looksLikeOption: Bool { bytes.count > 1 && bytes[0] == UInt8(ascii: "-") }
+
+    /// The file that an option names, where `-` is standard input.
+    var textFile: FilePath { text == "-" ? LocalSource.standardInput : self }
 
     /// As a path, `s3://bucket/a.mp4` would make a folder named `s3:`.
     func checkIsNoURL(for use: String) throws(MediaError) {

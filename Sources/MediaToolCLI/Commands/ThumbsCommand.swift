@@ -65,7 +65,7 @@ private func selection(_ invocation: Invocation, limits: MediaLimits) throws -> 
             })
     }
     if let file = invocation.path(times) {
-        let bytes = try (file.text == "-" ? LocalSource.standardInput : file).contents(limit: 64 << 20)
+        let bytes = try file.textFile.contents(limit: 64 << 20)
         return .at(try TimePosition.list(from: bytes, name: file.description))
     }
     if invocation.has(frames) {

@@ -1,4 +1,6 @@
+import Foundation
 public import FoundationEssentials
+import MediaPrimitives
 import MediaReading
 import Synchronization
 import SystemSupport
@@ -75,6 +77,13 @@ public final class MediaAsset: Sendable {
             return try MediaFile(
                 source: source, limits: options.limits, track: options.videoTrackID, interrupt: interrupt)
         }
+    }
+
+    /// Opens the input without keeping it open, unless it is a pipe, which gives its bytes only once. Blocks.
+    func openAnew(_ interrupt: Interrupt) throws -> MediaFile {
+        if let path, path == LocalSource.standardInput || path.status?.kind == .pipe { return try file(interrupt) }
+        return try MediaFile(
+            source: openSource(interrupt), limits: options.limits, track: options.videoTrackID, interrupt: interrupt)
     }
 
     private func value<Value>(of property: AssetProperty<Value>) async throws(MediaError) -> Value {

@@ -1,3 +1,5 @@
+import MediaPrimitives
+
 /// One object of a recipe or a scene, read key by key. A key that nobody asked for is a mistake.
 struct JSONSection {
     private let members: [JSONNode.Member]
@@ -80,6 +82,27 @@ struct JSONSection {
         try section.checkKeys()
         try section.locating { try check(target) }
         return target
+    }
+
+    /// The objects of a list.
+    mutating func sections(_ key: String) throws -> [JSONSection] {
+        guard let node = node(key) else { return [] }
+        let form = #"\#(key) takes a list of objects, like [{"source": "a.mp4"}]."#
+        guard case .array(let entries) = node.value else { throw mistake(at: node.place, form) }
+        return try entries.enumerated().map { place, entry in
+            guard let section = section(of: entry, named: "\(key)[\(place)]") else {
+                throw mistake(at: entry.place, form)
+            }
+            return section
+        }
+    }
+
+    /// A value that may also be written as a list of two whole numbers.
+    mutating func pair<Value>(_ key: String, _ kind: ValueKind<Value>, make: (Int, Int) -> Value) throws -> Value? {
+        guard let node = node(key) else { return nil }
+        guard case .array(let parts) = node.value, parts.count == 2 else { return try value(of: node, key: key, kind) }
+        let numbers = try parts.map { try value(of: $0, key: key, .integer(in: -1_000_000...1_000_000)) }
+        return make(numbers[0], numbers[1])
     }
 
     /// Nil unless the node is an object.

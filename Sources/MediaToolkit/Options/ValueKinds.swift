@@ -1,3 +1,5 @@
+import MediaPrimitives
+
 extension ValueKind<Int> {
     package static func integer(in range: ClosedRange<Int>) -> Self {
         let upper = range.upperBound == .max ? "up" : "to \(range.upperBound)"
@@ -106,5 +108,27 @@ extension ValueKind where Value: CaseIterable & RawRepresentable<String> & Senda
         return Self("one of " + names.joined(separator: ", "), choices: names) {
             Value(rawValue: $0.trimmed.lowercased())
         }
+    }
+}
+
+extension ValueKind<PixelPoint> {
+    static var point: Self {
+        Self("pixels from the left and from the top, like [40, 40]") { text in
+            let numbers = text.split(separator: ",").map { Int($0.trimmed) }
+            guard numbers.count == 2, let x = numbers[0], let y = numbers[1] else { return nil }
+            return PixelPoint(x: x, y: y)
+        }
+    }
+}
+
+extension ValueKind<RGBAColor> {
+    static var color: Self {
+        Self("a colour like #ff8800, #00000080 or white", choices: RGBAColor.names.keys.sorted()) { RGBAColor($0) }
+    }
+}
+
+extension ValueKind<TextStyle.Alignment> {
+    static var alignment: Self {
+        Self(choice.expected, choices: choice.choices) { $0.lowercased() == "centre" ? .center : choice.parse($0) }
     }
 }

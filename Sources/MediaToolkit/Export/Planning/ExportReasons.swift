@@ -1,5 +1,6 @@
 import FFmpegCore
 import MediaPipeline
+import MediaPrimitives
 import MediaReading
 import SystemSupport
 
@@ -14,6 +15,7 @@ package enum EncodingCause: Hashable, Sendable, CustomStringConvertible {
     case notForMP4(codec: String)
     case obstacle(CopyObstacle)
     case rateAskedFor
+    case nothingToCopy
     case otherSize(PixelSize)
     case overMaximumSize(PixelSize)
     case overFrameRate(frameDuration: MediaTime)
@@ -28,6 +30,7 @@ package enum EncodingCause: Hashable, Sendable, CustomStringConvertible {
         case .notForMP4(let codec): "MP4 cannot hold \(codec)"
         case .obstacle(let obstacle): obstacle.description
         case .rateAskedFor: "a quality or bit rate was asked for"
+        case .nothingToCopy: "no whole GOP of a safe clip of the same size and rate is left unchanged"
         case .otherSize(let size): "it is not \(size)"
         case .overMaximumSize(let box): "it does not fit in \(box)"
         case .overFrameRate(let duration):
@@ -49,7 +52,7 @@ package enum SoundEncodingCause: Hashable, Sendable, CustomStringConvertible {
     case channels(Int)
     case twoTracks
     case obstacle(SoundCopyObstacle)
-    case lateStart, loudness, size
+    case lateStart, loudness, size, mixed
 
     package var description: String {
         switch self {
@@ -60,6 +63,7 @@ package enum SoundEncodingCause: Hashable, Sendable, CustomStringConvertible {
         case .twoTracks: "its two mono tracks are joined as stereo"
         case .obstacle(let obstacle): obstacle.description
         case .lateStart: "it starts late, and the gap is filled with silence"
+        case .mixed: "it is mixed"
         case .loudness: "its loudness is set"
         case .size: "it would take too much of the size"
         }
@@ -69,6 +73,8 @@ package enum SoundEncodingCause: Hashable, Sendable, CustomStringConvertible {
 /// One decision of an export, which `ExportPlan.reasons` gives as a sentence.
 package enum ExportReason: Hashable, Sendable, CustomStringConvertible {
     case videoIsSafe, videoPassesThrough, smartCut
+    case clipsMatch
+    case partlyCopied(MediaTime, of: MediaTime)
     case videoEncoded(EncodingCause)
     case shrunk(PixelSize)
     case projectionDropped
@@ -87,6 +93,9 @@ package enum ExportReason: Hashable, Sendable, CustomStringConvertible {
         case .videoIsSafe: "The video is copied: it already plays everywhere."
         case .videoPassesThrough: "The video is copied: the preset is passthrough."
         case .smartCut: "The video is encoded at the ends of the trim, and copied between them."
+        case .clipsMatch: "The video is copied: the clips match, and nothing changes them."
+        case .partlyCopied(let part, let whole):
+            "\(part) of the video's \(whole) are copied, as nothing changes them. The rest is encoded."
         case .videoEncoded(let cause): "The video is encoded: \(cause)."
         case .shrunk(let size): "The picture is shrunk to \(size) to suit the bit rate."
         case .projectionDropped: "The 360 or stereoscopic projection is dropped, as the picture changes shape."

@@ -1,0 +1,153 @@
+internal import CPango
+import MediaPrimitives
+
+/// Draws literal text in any script, with Pango. One thread at a time may use it.
+package final class TextRenderer {
+    /// The text as drawn, and where that lies in its box.
+    struct Drawing {
+        let image: RasterImage
+        let origin: PixelPoint
+        /// Whether any character has no font.
+        let lacksGlyphs: Bool
+    }
+
+    private static let smallestSize = 4.0
+    private static let shrinkStep = 0.92
+
+    private let fonts = pango_cairo_font_map_new()
+    private let context: OpaquePointer?
+
+    package init() {
+        context = pango_font_map_create_context(fonts)
+        // Hinting and coloured fringes suit a screen's own pixels, not a video's.
+        let options = cairo_font_options_create()
+        cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY)
+        cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE)
+        pango_cairo_context_set_font_options(context, options)
+        cairo_font_options_destroy(options)
+    }
+
+    deinit {
+        g_object_unref(UnsafeMutableRawPointer(context))
+        g_object_unref(fonts)
+    }
+
+    /// - Throws: `usage` unless the style's font is installed.
+    package func checkFont(of style: TextStyle) throws(MediaError) {
+        guard let font = style.font else { return }
+        var list: UnsafeMutablePointer<UnsafeMutablePointer<PangoFontFamily>?>?
+        var count: Int32 = 0
+        pango_font_map_list_families(fonts, &list, &count)
+        defer { g_free(list) }
+        let names = UnsafeBufferPointer(start: list, count: Int(count)).map {
+            String(cString: pango_font_family_get_name($0))
+        }
+        guard !(names + ["sans-serif"]).contains(where: { $0.lowercased() == font.lowercased() }) else { return }
+        let advice =
+            font.closest(in: names).map { "Did you mean '\($0)'?" } ?? "'fc-list : family' lists those that are."
+        throw MediaError(.usage, "The font '\(font.prefix(60).printable)' is not installed. \(advice)")
+    }
+
+    /// A caption sits at the foot of its box, and has a dark outline to be read against any picture. Nil for blank text.
+    func draw(_ text: String, style: TextStyle, fontSize: Int, in box: PixelSize, asCaption isCaption: Bool) throws
+        -> Drawing?
+    {
+        let layout = pango_layout_new(context)
+        defer { g_object_unref(UnsafeMutableRawPointer(layout)) }
+        pango_layout_set_text(layout, text.replacing("\0", with: ""), -1)
+        let margin =
+            isCaption ? PixelSize(width: box.width / 20, height: box.height / 16) : PixelSize(width: 0, height: 0)
+        let room = PixelSize(width: box.width - 2 * margin.width, height: box.height - 2 * margin.height)
+        let size = fit(layout, style: style, largestSize: Double(fontSize), in: room)
+
+        let (ink, lines) = Self.extents(of: layout)
+        let spare = room.height - Int(lines.height)
+        let corner = PixelPoint(x: margin.width, y: margin.height + max(0, isCaption ? spare : spare / 2))
+        let outline = isCaption ? max(1, size / 14) : 0
+        let reach = Int(outline.rounded(.up)) + 1
+        let columns = (corner.x + Int(ink.x) - reach..<corner.x + Int(ink.x + ink.width) + reach).clamped(
+            to: 0..<box.width)
+        let rows = (corner.y + Int(ink.y) - reach..<corner.y + Int(ink.y + ink.height) + reach).clamped(
+            to: 0..<box.height)
+        guard ink.width > 0, !columns.isEmpty, !rows.isEmpty else { return nil }
+
+        let image = try Self.paint(PixelSize(width: columns.count, height: rows.count)) { cairo in
+            cairo_translate(cairo, Double(corner.x - columns.lowerBound), Double(corner.y - rows.lowerBound))
+            if outline > 0 {
+                pango_cairo_layout_path(cairo, layout)
+                cairo_set_line_width(cairo, 2 * outline)
+                cairo_set_line_join(cairo, CAIRO_LINE_JOIN_ROUND)
+                cairo_set_source_rgba(cairo, 0, 0, 0, 0.85)
+                cairo_stroke(cairo)
+            }
+            let color = SIMD3<Double>(style.color.rgb) / 255
+            cairo_set_source_rgba(cairo, color.x, color.y, color.z, Double(style.color.alpha) / 255)
+            pango_cairo_show_layout(cairo, layout)
+        }
+        return Drawing(
+            image: image, origin: PixelPoint(x: columns.lowerBound, y: rows.lowerBound),
+            lacksGlyphs: pango_layout_get_unknown_glyphs_count(layout) > 0)
+    }
+
+    /// Sets the largest size at which the text fits, and gives it. A word is broken only if that saves halving the size.
+    private func fit(_ layout: OpaquePointer?, style: TextStyle, largestSize: Double, in room: PixelSize) -> Double {
+        let font = pango_font_description_new()
+        defer { pango_font_description_free(font) }
+        pango_font_description_set_family(font, style.font ?? "Noto Sans,sans-serif")
+        pango_layout_set_width(layout, Int32(room.width) * PANGO_SCALE)
+        pango_layout_set_alignment(layout, Self.alignment(style.alignment, of: layout))
+        var size = min(largestSize, Double(room.height))
+        while true {
+            pango_font_description_set_absolute_size(font, size * Double(PANGO_SCALE))
+            pango_layout_set_font_description(layout, font)
+            pango_layout_set_wrap(layout, size > largestSize / 2 ? PANGO_WRAP_WORD : PANGO_WRAP_WORD_CHAR)
+            let lines = Self.extents(of: layout).lines
+            let excess = max(Double(lines.width) / Double(room.width), Double(lines.height) / Double(room.height))
+            if excess <= 1 || size <= Self.smallestSize { return size }
+            // The text's area goes with the square of its size, so a large excess allows a large step.
+            let step = lines.width > room.width ? Self.shrinkStep : min(Self.shrinkStep, 1.2 / excess.squareRoot())
+            size = max(Self.smallestSize, size * step)
+        }
+    }
+
+    /// Pango's left means the side at which the text's script starts.
+    private static func alignment(_ side: TextStyle.Alignment, of layout: OpaquePointer?) -> PangoAlignment {
+        guard side != .center else { return PANGO_ALIGN_CENTER }
+        let startsAtRight = pango_layout_get_direction(layout, 0) == PANGO_DIRECTION_RTL
+        return (side == .left) != startsAtRight ? PANGO_ALIGN_LEFT : PANGO_ALIGN_RIGHT
+    }
+
+    private static func extents(of layout: OpaquePointer?) -> (ink: PangoRectangle, lines: PangoRectangle) {
+        var ink = PangoRectangle()
+        var lines = PangoRectangle()
+        pango_layout_get_pixel_extents(layout, &ink, &lines)
+        return (ink, lines)
+    }
+
+    private static func paint(_ size: PixelSize, _ draw: (OpaquePointer?) -> Void) throws -> RasterImage {
+        let surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, Int32(size.width), Int32(size.height))
+        defer { cairo_surface_destroy(surface) }
+        let cairo = cairo_create(surface)
+        draw(cairo)
+        let status = cairo_status(cairo)
+        cairo_destroy(cairo)
+        cairo_surface_flush(surface)
+        guard status == CAIRO_STATUS_SUCCESS, let data = cairo_image_surface_get_data(surface) else {
+            throw MediaError(.limitExceeded, "Text of \(size) pixels cannot be drawn. Use a smaller slot or font size.")
+        }
+        let stride = Int(cairo_image_surface_get_stride(surface))
+        return RasterImage(size: size) { bytes in
+            for place in 0..<size.area {
+                // Cairo's pixels are premultiplied words, with alpha at the top.
+                let word = UnsafeRawPointer(data + place / size.width * stride).load(
+                    fromByteOffset: place % size.width * 4, as: UInt32.self)
+                let alpha = word >> 24
+                for channel in 0..<3 {
+                    let value = word >> (16 - 8 * channel) & 255
+                    bytes[place * 4 + channel] = UInt8(clamping: (value * 255 + alpha / 2) / max(1, alpha))
+                }
+                bytes[place * 4 + 3] = UInt8(alpha)
+            }
+        }
+    }
+}

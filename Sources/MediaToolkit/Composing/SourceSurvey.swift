@@ -1,0 +1,139 @@
+import FoundationEssentials
+import MediaPipeline
+import MediaPrimitives
+import MediaReading
+import SystemSupport
+
+/// Checks the sources of clips and slots before any work starts, and keeps none of them open.
+final class SourceSurvey {
+    private static let photoDuration = MediaTime(value: 5, timescale: 1)
+
+    /// The local files that are read.
+    private(set) var files: [FileStatus.Identity] = []
+    private let interrupt: Interrupt
+    /// Many clips are often cut from one file.
+    private var recent: (asset: MediaAsset, file: MediaFile)?
+
+    init(interrupt: Interrupt) { self.interrupt = interrupt }
+
+    func playbacks(of clips: [Clip]) throws -> [Playback] {
+        try clips.enumerated().map { number, clip in
+            var request = Playback.Request()
+            request.start = clip.start
+            request.end = clip.end
+            request.duration = clip.duration
+            request.speed = clip.speed
+            return try locating(clip.place ?? "Clip \(number + 1)") { try playback(request, of: clip.asset) }
+        }
+    }
+
+    /// Puts the clips on one clock.
+    func sequence(of clips: [Clip], playing playbacks: [Playback], frameDuration: MediaTime) throws -> ClipSequence {
+        var entries: [ClipSequence.Entry] = []
+        for (number, (clip, playback)) in zip(clips, playbacks).enumerated() {
+            let photoEnd = clip.end.map {
+                $0.time(in: Self.photoDuration) - (clip.start?.time(in: Self.photoDuration) ?? .zero)
+            }
+            let length = Self.evened(
+                playback.length ?? clip.duration ?? photoEnd ?? Self.photoDuration, to: frameDuration)
+            let crossfade = entries.isEmpty ? .zero : clip.crossfade
+            let room =
+                entries.last.map { min(length, $0.span.upperBound - $0.span.lowerBound - $0.crossfade) } ?? length
+            guard length > .zero, crossfade <= room else {
+                let place = clip.place ?? "Clip \(number + 1)"
+                let problem =
+                    length > .zero
+                    ? "A crossfade of \(crossfade) is longer than the \(room) that the two clips leave for it. Shorten it."
+                    : "The clip ends before it starts."
+                throw MediaError(.usage, "\(place): \(problem)")
+            }
+            let start = (entries.last?.span.upperBound ?? .zero) - crossfade
+            var entry = ClipSequence.Entry(playback, span: start..<start + length)
+            entry.crossfade = crossfade
+            entry.aspect = clip.aspect
+            entry.gain = Float(clip.gain)
+            entries.append(entry)
+        }
+        let sequence = ClipSequence(entries)
+        guard sequence.length <= Composition.longest else {
+            throw MediaError(
+                .limitExceeded,
+                "The clips last \(sequence.length), which is over the limit of 24 hours. Compose them in parts.")
+        }
+        return sequence
+    }
+
+    func media(of slot: MixerSlot, number: Int) throws -> SlotMedia {
+        try locating(slot.place ?? "Slot \(number + 1)") {
+            switch slot.content {
+            case nil: return .nothing
+            case .asset(let asset):
+                var request = Playback.Request()
+                request.start = slot.start
+                request.end = slot.end
+                return .playback(try playback(request, of: asset), loops: slot.loops)
+            case .text(let text):
+                if slot.textStyle.font != nil { try TextRenderer().checkFont(of: slot.textStyle) }
+                return .text(text, slot.textStyle)
+            case .subtitles(let url):
+                if slot.textStyle.font != nil { try TextRenderer().checkFont(of: slot.textStyle) }
+                return .subtitles(try cues(in: FilePath(local: url)), slot.textStyle)
+            }
+        }
+    }
+
+    private func cues(in path: FilePath) throws -> [SubtitleCue] {
+        let cues = try SubtitleCue.list(
+            from: path.contents(limit: 16 << 20, interrupt: interrupt), name: path.description)
+        if cues.contains(where: { $0.text.unicodeScalars.count > MixerSlot.longestText }) {
+            throw MediaError(
+                .limitExceeded, "A cue of \(path) is over the limit of \(MixerSlot.longestText) characters. Split it.")
+        }
+        files += [path.status?.identity].compactMap(\.self)
+        return cues
+    }
+
+    private func playback(_ asked: Playback.Request, of asset: MediaAsset) throws -> Playback {
+        if let device = asset.device {
+            throw MediaError(
+                .usage, "'\(device.id.printable)' is a live device, which only a broadcast can take. Pass a file.")
+        }
+        let isRecent = recent.map {
+            $0.asset === asset
+                || ($0.asset.url == asset.url && asset.data == nil
+                    && $0.asset.options.videoTrackID == asset.options.videoTrackID)
+        }
+        let file = try (isRecent == true ? recent?.file : nil) ?? asset.openAnew(interrupt)
+        recent = (asset, file)
+        files += [file.source.identity].compactMap(\.self)
+        var request = asked
+        request.audioTrack = asset.options.audioTrack
+        let version = Version(of: file)
+        return try Playback(request, of: file, interrupt: interrupt) { interrupt in
+            let again = try asset.openAnew(interrupt)
+            guard Version(of: again) == version else {
+                throw MediaError(
+                    .damagedInput, "\(again.name) changed while the job was under way. Try again once it is complete.")
+            }
+            return again
+        }
+    }
+
+    /// A length that its container has only rounded off a whole number of frames is that number.
+    private static func evened(_ length: MediaTime, to frameDuration: MediaTime) -> MediaTime {
+        let whole = frameDuration * Int(length.count(of: frameDuration, rounding: .nearest))
+        return whole > .zero && abs((whole - length).seconds) <= CopyRules.beatSlack ? whole : length
+    }
+
+    private struct Version: Equatable {
+        let identity: FileStatus.Identity?
+        let length: Int64
+        let tag: String?
+
+        init(of file: MediaFile) {
+            identity = file.source.identity
+            length = file.source.length
+            tag = file.source.origin?.version
+        }
+    }
+}
