@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <libavcodec/avcodec.h>
+#include <libavdevice/avdevice.h>
 #include <libavfilter/avfilter.h>
 #include <libavformat/avformat.h>
 #include <libavutil/adler32.h>

@@ -8,7 +8,10 @@ final class Supervisor: Sendable {
     /// How long a cancelled job has to unwind before the process exits without it.
     private static let grace: useconds_t = 600_000
 
-    private let printsJSON: Bool
+    /// What the first signal does in place of cancelling, for a job that has a proper way to end.
+static let gentleStop = Mutex<(@Sendable () -> Void)?>(nil)
+
+private let printsJSON: Bool
     private let isQuiet: Bool
     private let isFinishing = Atomic(false)
     private let stop = Mutex<(error: MediaError, exitCode: Int32)?>(nil)
@@ -37,8 +40,17 @@ final class Supervisor: Sendable {
 
         let seconds = min(timeout?.seconds ?? .infinity, 1e9)
         var limit = timespec(tv_sec: Int(seconds), tv_nsec: Int(seconds.truncatingRemainder(dividingBy: 1) * 1e9))
-        var received: Int32
-        repeat { received = sigtimedwait(&signals, nil, &limit) } while received < 0 && errno == EINTR
+        func nextSignal() -> Int32 {
+while true {
+let received = sigtimedwait(&signals, nil, &limit)
+if received >= 0 || errno != EINTR { return received }
+}
+}
+var received = nextSignal()
+if received >= 0, let stopGently = Self.gentleStop.withLock(\.self) {
+stopGently()
+received = nextSignal()
+}
 
         let late = MediaError(.limitExceeded, "The job took longer than \(timeout ?? .zero). Raise --timeout.")
         stop.withLock { $0 = received < 0 ? (late, late.code.exitCode) : (.cancelled, 128 + received) }

@@ -14,7 +14,7 @@ package final class Nginx: Sendable {
     package let port: Int
     private let securePort: Int
     private let folder: Scratch
-    private let lifeline: Pipe
+    private let daemon: Daemon
 
     /// The test authority that signed the certificate, which is for 127.0.0.1 alone.
     package var authority: URL { folder["ca.pem"] }
@@ -26,16 +26,18 @@ package final class Nginx: Sendable {
         // Another test may take a port between our finding it free and nginx binding it.
         for _ in 0..<5 {
             let ports = try [Listener(), Listener()].map(\.port)
-            guard let lifeline = try Self.start(in: folder, ports: ports, usesTLS: usesTLS, locations: locations) else {
+            guard let daemon = try Self.start(in: folder, ports: ports, usesTLS: usesTLS, locations: locations) else {
                 continue
             }
-            (port, securePort, self.lifeline) = (ports[0], ports[1], lifeline)
+            port = ports[0]
+securePort = ports[1]
+self.daemon = daemon
             return
         }
         throw TestFailure("nginx did not start: \((try? String(contentsOf: folder["errors"], encoding: .utf8)) ?? "")")
     }
 
-    deinit { try? lifeline.fileHandleForWriting.close() }
+    
 
     package func url(_ path: String) -> String { "http://127.0.0.1:\(port)/\(path)" }
     package func secureURL(_ path: String, host: String = "127.0.0.1") -> String {
@@ -70,15 +72,15 @@ package final class Nginx: Sendable {
     /// The body bytes that were sent since the last call.
     package func bytesSent() throws -> Int { try requests().reduce(0) { $0 + $1.bytes } }
 
-    private static func start(in folder: Scratch, ports: [Int], usesTLS: Bool, locations: String) throws -> Pipe? {
+    private static func start(in folder: Scratch, ports: [Int], usesTLS: Bool, locations: String) throws -> Daemon? {
         let root = folder.url.path
-        let temporaries = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map { "\($0)_temp_path \(root)/\($0);" }
+        
         let tls = "listen 127.0.0.1:\(ports[1]) ssl http2; ssl_certificate site.pem; ssl_certificate_key site.key;"
         let configuration = """
             daemon off; master_process off; pid \(root)/pid; events {}
             http {
                 log_format brief '$status $body_bytes_sent $connection $uri'; access_log \(root)/access brief;
-                \(temporaries.joined())
+                \(temporaryPaths(in: root))
                 server {
                     listen 127.0.0.1:\(ports[0]); \(usesTLS ? tls : "") root \(root)/www;
                     location = /sync { access_log off; }
@@ -91,25 +93,20 @@ package final class Nginx: Sendable {
             """
         try folder.write(configuration.utf8, to: "nginx.conf")
         try folder.write([], to: "errors")
-        let (process, lifeline) = (Process(), Pipe())
-        _ = fcntl(lifeline.fileHandleForWriting.fileDescriptor, F_SETFD, FD_CLOEXEC)
-        process.executableURL = URL(filePath: "/bin/sh")
-        let script =
-            #"PATH=$PATH:/usr/sbin; nginx -e stderr -c "$1/nginx.conf" >/dev/null 2>"$1/errors" & read -r _; kill -9 $!"#
-        (process.arguments, process.standardInput) = (["-c", script, "sh", root], lifeline)
-        try process.run()
+        let daemon = try Daemon("nginx -e stderr -c \(root)/nginx.conf", in: folder)
         for _ in 0..<6000 where !FileManager.default.fileExists(atPath: folder["pid"].path) {
             let errors = try String(contentsOf: folder["errors"], encoding: .utf8)
-            if errors.contains("[emerg]") || errors.contains("not found") {
-                try lifeline.fileHandleForWriting.close()
-                return nil
-            }
+            if errors.contains("[emerg]") || errors.contains("not found") { return nil }
             usleep(10_000)
         }
-        return lifeline
-    }
+        return daemon
+}
 
-    private static func issueCertificate(in folder: Scratch) throws {
+static func temporaryPaths(in root: String) -> String {
+["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map { "\($0)_temp_path \(root)/\($0);" }.joined()
+}
+
+static func issueCertificate(in folder: Scratch) throws {
         let request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
         let result = try folder.bash(
             """

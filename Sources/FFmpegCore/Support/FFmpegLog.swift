@@ -7,13 +7,20 @@ import Synchronization
 package enum FFmpegLog {
     /// What FFmpeg complained of on one thread.
     struct Complaints: OptionSet {
-        let rawValue: UInt8
+        let rawValue: UInt16
         static let error = Complaints(rawValue: 1)
         static let tooManyPixels = Complaints(rawValue: 2)
         static let tooManyStreams = Complaints(rawValue: 4)
         static let encryption = Complaints(rawValue: 8)
         /// A picture too large for FFmpeg itself, which it rejects before it looks at our limit.
         static let absurdSize = Complaints(rawValue: 16)
+static let untrustedCertificate = Complaints(rawValue: 32)
+static let wrongHostName = Complaints(rawValue: 64)
+static let unknownHost = Complaints(rawValue: 128)
+/// The other end did not speak RTMP or TLS.
+static let noHandshake = Complaints(rawValue: 256)
+/// An SRT listener turned the call down.
+static let refusedCall = Complaints(rawValue: 512)
     }
 
     /// Takes a line, and whether it tells of something that went wrong.
@@ -80,17 +87,24 @@ package enum FFmpegLog {
         }
     }
 
-    private static func classify(_ format: UnsafePointer<CChar>, line: UnsafePointer<CChar>, level: Int32) -> Complaints
+    private static let tellingWords: [(String, Complaints)] = [
+("failed verification", .untrustedCertificate), ("certificate verify failed", .untrustedCertificate),
+("does not match hostname", .wrongHostName), ("Failed to resolve", .unknownHost),
+("RTMP handshake", .noHandshake), ("TLS", .noHandshake), ("connection rejected", .refusedCall),
+]
+
+private static func classify(_ format: UnsafePointer<CChar>, line: UnsafePointer<CChar>, level: Int32) -> Complaints
     {
         var found: Complaints = level <= AV_LOG_ERROR ? .error : []
         if strstr(format, "max pixel count") != nil { found.insert(.tooManyPixels) }
+if strstr(format, "DRM protected") != nil { found.insert(.encryption) }
         if strstr(format, "Picture size %ux%u is invalid") != nil, strstr(line, "size 0x") == nil,
             strstr(line, "x0 is") == nil
         {
             found.insert(.absurdSize)
         }
         if strstr(format, "max_streams") != nil { found.insert(.tooManyStreams) }
-        if strstr(format, "DRM protected") != nil { found.insert(.encryption) }
+        for (words, complaint) in tellingWords where strstr(line, words) != nil { found.insert(complaint) }
         return found
     }
 

@@ -69,7 +69,7 @@ package struct ClipSequence: Sendable {
             let near = turns(
                 from: format.time(ofSample: block.lowerBound - 1), through: format.time(ofSample: block.upperBound))
             return try near.compactMap { turn in
-                let samples = format.samples(in: turn.span.lowerBound)..<format.samples(in: turn.span.upperBound)
+                let samples = format.samples(in: turn.span)
                 let part = samples.clamped(to: block)
                 guard turn.entry.playback.hasSound, turn.entry.gain > 0, !part.isEmpty else { return nil }
                 let following = entries.dropFirst(turn.number % entries.count + 1).first

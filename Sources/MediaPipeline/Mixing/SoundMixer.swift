@@ -1,7 +1,7 @@
 import MediaPrimitives
 
 /// One sound in a mix, for one block.
-package struct Voice {
+package struct Voice: Sendable {
     /// Tells this voice from the others, from block to block.
     package let id: Int
     /// In stereo at 48 kHz. It may end before the block does.
@@ -26,20 +26,20 @@ package final class SoundMixer: SoundSource {
     package static let ceiling = LoudnessCorrection.level(ofDecibels: -1)
 
     package let format = SoundFormat.stereo
-    private let length: () -> Int
+    private let length: () throws -> Int
     private let voices: (Range<Int>) throws -> [Voice]
     private var position = 0
     private var ducker = Ducker()
     private var lastGains: [Int: Float] = [:]
 
     /// `length` is the number of samples, which may become known on the way. `voices` is given each block's samples.
-    package init(length: @escaping () -> Int, voices: @escaping (Range<Int>) throws -> [Voice]) {
+    package init(length: @escaping () throws -> Int, voices: @escaping (Range<Int>) throws -> [Voice]) {
         self.length = length
         self.voices = voices
     }
 
     package func next() throws -> Sound? {
-        let block = position..<max(position, min(position + Self.blockSize, length()))
+        let block = try position..<max(position, min(position + Self.blockSize, length()))
         guard !block.isEmpty else { return nil }
         position = block.upperBound
         let all = try voices(block)

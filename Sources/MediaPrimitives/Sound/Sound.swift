@@ -20,7 +20,9 @@ package struct SoundFormat: Hashable, Sendable {
         return Int(min(max(time.count(of: timeBase, rounding: .nearest), -bound), bound))
     }
 
-    package func time(ofSample sample: Int) -> MediaTime {
+    package func samples(in span: Range<MediaTime>) -> Range<Int> { samples(in: span.lowerBound)..<samples(in: span.upperBound) }
+
+package func time(ofSample sample: Int) -> MediaTime {
         MediaTime(value: Int64(sample), timescale: Int64(sampleRate))
     }
 

@@ -1,5 +1,4 @@
 import FFmpegCore
-import Foundation
 import MediaToolkit
 import SystemSupport
 

@@ -3,13 +3,13 @@ import MediaToolkit
 
 private let output = Option.output("FILE", help: "The MP4 to write.")
 private let fps = Option("fps", value: "N", help: "Frames a second, such as 25 or 30000/1001 (default: 30).")
-private let keyframeInterval = Option("keyframe-interval", value: "D", help: "The length of a GOP (default: 2s).")
+
 private let trim = Option("trim", help: "Drop a last partial GOP instead of filling it with the last frame.")
 
 extension Command {
     static let loop = Command(
         name: "loop", usage: "INPUT -o FILE", summary: "Make a clip of whole GOPs to loop into a live stream.",
-        options: [output, fps, keyframeInterval, trim, .maxSize, .size, .aspect, .bitRate, .threads] + Option.input,
+        options: [output, fps, .keyframeInterval, trim, .maxSize, .size, .aspect, .bitRate, .threads] + Option.input,
         examples: [
             "loop clip.mp4 --trim -o loop.mp4", "loop clip.mp4 --fps 25 --max-size 1280x720 --bitrate 3M -o loop.mp4",
         ]
@@ -17,7 +17,7 @@ extension Command {
         var exporter = LoopExporter(asset: try invocation.asset())
         try invocation.checkSizeOptions()
         exporter.frameDuration = try invocation.value(fps, .frameRate) ?? exporter.frameDuration
-        exporter.keyframeInterval = try invocation.value(keyframeInterval, .span) ?? exporter.keyframeInterval
+        exporter.keyframeInterval = try invocation.value(.keyframeInterval, .span) ?? exporter.keyframeInterval
         exporter.trimsRemainder = invocation.has(trim)
         exporter.maximumSize = try invocation.value(.maxSize, .box)
         exporter.size = try invocation.value(.size, .size)

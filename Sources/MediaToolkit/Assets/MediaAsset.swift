@@ -1,4 +1,3 @@
-import Foundation
 public import FoundationEssentials
 import MediaPrimitives
 import MediaReading

@@ -1,5 +1,5 @@
+import FoundationEssentials
 import FFmpegCore
-import Foundation
 import FoundationEssentials
 import MediaPipeline
 import MediaPrimitives

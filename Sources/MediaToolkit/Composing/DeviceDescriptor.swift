@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import FoundationEssentials
 
 /// A live source that can be attached to a broadcast.
@@ -60,4 +60,5 @@ extension MediaAsset {
     }
 
     var isStandardInput: Bool { data == nil && url == Self.standardInput }
+var isLive: Bool { isStandardInput || device != nil }
 }

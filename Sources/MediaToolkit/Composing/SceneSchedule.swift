@@ -101,30 +101,20 @@ struct SceneSchedule: Sendable {
     func sound(in scope: JobScope) throws -> any SoundSource {
         let format = SoundFormat.stereo
         let clipVoices = clips.voices(in: scope)
-        var sounds: [Int: SoundBlocks] = [:]
-        let length = format.samples(in: duration)
-        let mixer = SoundMixer(
-            length: { length },
-            voices: { block in
-                try clipVoices(block)
-                    + slots.enumerated().compactMap { number, slot in
-                        guard slot.isHeard else { return nil }
-                        let samples =
-                            format.samples(in: slot.span.lowerBound)..<format.samples(in: slot.span.upperBound)
-                        let part = samples.clamped(to: block)
-                        guard !part.isEmpty,
-                            let sound = sounds[number]
-                                ?? slot.media.sound(count: samples.count, in: scope).map(SoundBlocks.init)
-                        else { return nil }
-                        sounds[number] = part.upperBound < samples.upperBound ? sound : nil
-                        var voice = Voice(id: number, sound: try sound.read(part.count))
-                        voice.offset = part.lowerBound - block.lowerBound
-                        voice.gain = Float(slot.settings.gain)
-                        voice.ducks = slot.settings.ducks
-                        return voice
-                    }
-            })
-        let mayClip = slots.contains(where: \.isHeard) || clips.entries.contains { $0.gain > 1 }
+        let slotVoices = slots.enumerated().map { number, slot in
+slot.isHeard ? slot.media.voices(id: number, during: format.samples(in: slot.span), in: scope) : nil
+}
+let length = format.samples(in: duration)
+func voices(of block: Range<Int>) throws -> [Voice] {
+try clipVoices(block) + zip(slots, slotVoices).compactMap { slot, voices in
+var voice = try voices?(block)
+voice?.gain = Float(slot.settings.gain)
+voice?.ducks = slot.settings.ducks
+return voice
+}
+}
+let mixer = SoundMixer(length: { length }, voices: voices)
+let mayClip = slots.contains(where: \.isHeard) || clips.entries.contains { $0.gain > 1 }
         return mayClip ? try mixer.limited(to: SoundMixer.ceiling) : mixer
     }
 }

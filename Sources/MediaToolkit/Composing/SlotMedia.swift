@@ -14,7 +14,9 @@ enum SlotMedia: Sendable {
         return playback.length
     }
 
-    var hasSound: Bool { if case .playback(let playback, _) = self { playback.hasSound } else { false } }
+    var isPlayback: Bool { if case .playback = self { hasPicture } else { false } }
+
+var hasSound: Bool { if case .playback(let playback, _) = self { playback.hasSound } else { false } }
 
     /// A song's cover is not shown, since nobody who adds music expects one.
     var hasPicture: Bool {
@@ -40,10 +42,20 @@ enum SlotMedia: Sendable {
         }
     }
 
-    func sound(count: Int, in scope: JobScope) -> (any SoundSource)? {
-        guard case .playback(let playback, let loops) = self, playback.hasSound else { return nil }
-        return playback.sound(count: count, loops: loops, in: scope)
-    }
+    /// Its voice in each block, which must follow each other. The file is open only while these samples of the mix last.
+func voices(id: Int, during samples: Range<Int>, in scope: JobScope) -> ((Range<Int>) throws -> Voice?)? {
+guard case .playback(let playback, let loops) = self, playback.hasSound else { return nil }
+var opened: SoundBlocks?
+return { block in
+let part = samples.clamped(to: block)
+guard !part.isEmpty else { return nil }
+let sound = opened ?? SoundBlocks(playback.sound(count: samples.count, loops: loops, in: scope))
+opened = part.upperBound < samples.upperBound ? sound : nil
+var voice = Voice(id: id, sound: try sound.read(part.count))
+voice.offset = part.lowerBound - block.lowerBound
+return voice
+}
+}
 }
 
 extension MixerSlot {

@@ -20,7 +20,7 @@ struct RecipeTests {
         (#""poster": {"quality": 0}"#, "line 2, column 23: poster.quality cannot be '0'"),
         (#""poster": {"quality": 1e400}"#, "poster.quality cannot be"), (#""poster": "yes""#, "true or false"),
         (#""storyboard": {"grid": [2, 2]}"#, "storyboard.grid cannot be a list"),
-        (#""storyboard": {"every": 0}"#, "line 2, column 15: in storyboard:"),
+        (#""storyboard": {"every": 0}"#, "storyboard.every cannot be"),
         (#""video": {"crf": 20, "bitrate": "1M"}"#, "cannot be used together"),
         (#""poster": {}, "poster": {}"#, "given twice"), (#""poster": false"#, "no output"),
         (#""poster": {} "video": {}"#, "line 2, column 14: this is not valid JSON"),

@@ -1,0 +1,28 @@
+import MediaPrimitives
+import FFmpegCore
+
+/// Pictures or sound that come when they will. Asking never blocks, and asking twice gives the same.
+package protocol LiveSource: AnyObject, Sendable {
+    /// The newest picture that is due at this time of the output.
+    func picture(at time: MediaTime) -> FeedPicture?
+    /// A block of the mix's samples; nil for silence.
+    func sound(of block: Range<Int>) -> Sound?
+    /// Whether no picture has come for a second.
+    func isStalled(at time: MediaTime) -> Bool
+}
+
+extension LiveSource {
+    static var stallTime: MediaTime { MediaTime(value: 1, timescale: 1) }
+}
+
+extension Decoder {
+    /// Hands over a packet, or nil after the last, and gives each frame that is ready to `take`.
+    func decode(_ packet: Packet?, take: (Frame) throws -> Void) throws {
+        if let packet { try send(packet) } else { try drain() }
+        while case .frame(let frame) = try receive() { try take(frame) }
+    }
+}
+
+extension PictureTraits {
+    init(live stream: StreamInfo) { self.init(stream: stream, isStill: false, crop: nil, pixelAspect: nil, orientation: nil) }
+}

@@ -1,0 +1,147 @@
+import MediaPrimitives
+import SystemSupport
+import FFmpegCore
+import MediaPipeline
+
+/// One broadcast, from its start to its end, on a thread of its own.
+///
+///     LiveMix -> LiveVideo, SoundMixer and encoder -> Pipeline, in real time -> Uplink and recording
+final class BroadcastRun: Sendable {
+    private struct State {
+        var uplink: Uplink?
+        var picture: Frame?
+        var wantsToStop = false
+        var outcome: Result<BroadcastReport, MediaError>?
+    }
+
+    private let configuration: BroadcastConfiguration
+    private let desk: MixerDesk
+    private let hub: EventHub
+    private let clock: any PipelineClock
+    private let interrupt = Interrupt()
+    private let state = Monitor(State())
+
+    init(_ configuration: BroadcastConfiguration, desk: MixerDesk, hub: EventHub, clock: any PipelineClock) {
+        self.configuration = configuration
+        self.desk = desk
+        self.hub = hub
+        self.clock = clock
+    }
+
+    var hasEnded: Bool { state.read { $0.outcome != nil } }
+    /// The last picture of the mix.
+    var picture: Frame? { state.read(\.picture) }
+
+    /// Returns once it is live.
+    func start(to address: IngestAddress) async throws(MediaError) {
+        hub.post(.state(.connecting))
+        startThread { [self] in
+            let outcome = Result { try JobScope.run(interrupt) { try run(to: address, in: $0) } }.mapError(MediaError.init)
+            desk.update { $0.slots = [] }
+            if case .failure(let error) = outcome, error.code != .cancelled {
+                hub.post(.error(error, isFatal: true))
+                hub.post(.state(.error))
+            } else {
+                hub.post(.state(.disconnected))
+            }
+            state.update { $0 = State(outcome: outcome) }
+        }
+        do {
+            let outcome = try await state.suspend { $0.uplink != nil ? .success(()) : $0.outcome?.map { _ in } }
+            try outcome.get()
+        } catch {
+            stop()
+            throw error
+        }
+    }
+
+    func stop() {
+        let isLive = state.update { state in
+            state.wantsToStop = true
+            return state.uplink != nil
+        }
+        if !isLive { interrupt.raise() }
+    }
+
+    func report() async throws(MediaError) -> BroadcastReport { try await state.suspend(for: { $0.outcome }).get() }
+
+    /// Nil unless it is live, and false if too many texts are waiting.
+    func send(text: String) -> Bool? { state.read(\.uplink)?.send(text: text, at: clock.now) }
+
+    private func run(to address: IngestAddress, in scope: JobScope) throws -> BroadcastReport {
+        let clips = try clipSequence(in: scope)
+        try desk.edit(scope.interrupt) { _ in }
+        let recording = try openRecording()
+        defer { recording?.close() }
+        let uplink = try connect(to: address, in: scope)
+
+        let stage = SlotPlayer.Stage(format: desk.format, clock: clock, scope: scope) { [hub] error in
+            scope.warn(error.advice.library)
+            hub.post(.error(error, isFatal: false))
+        }
+        let mix = LiveMix(desk: desk, clips: clips, backgroundColor: configuration.backgroundColor, on: stage)
+        let steering = BroadcastSteering(configuration, uplink: uplink, hub: hub)
+        let plannedEnd = [configuration.duration, clips?.loops == false ? clips?.length : nil].compactMap(\.self).min()
+        var stopTime: MediaTime?
+        func end() throws -> MediaTime? { [plannedEnd, stopTime, try mix.endOfInput()].compactMap(\.self).min() }
+
+        let video = try LiveVideo(format: desk.format, bitRate: configuration.initialBitRate, clock: clock, in: scope, length: end) { [state] number in
+            let showing = try mix.showing(frame: number)
+            state.update { $0.picture = showing.picture }
+            return showing
+        }
+        let mixer = SoundMixer(length: { try end().map(SoundFormat.stereo.samples) ?? .max }, voices: mix.voices)
+        let heard = try mixer.limited(to: SoundMixer.ceiling).mapped { sound, _ in steering.hear(sound) }
+        let sound = try SoundEncoding(heard, codec: .aac(bitsPerSecond: configuration.audioBitRate))
+
+        var pipeline = Pipeline([video, sound], into: TeeSink([uplink] + [recording].compactMap(\.self)))
+        pipeline.clock = clock
+        pipeline.progress = { [state] time in
+            if stopTime == nil, state.read(\.wantsToStop) { stopTime = video.position + video.format.frameDuration }
+            steering.steer(video, at: time, lateCount: mix.lateCount)
+        }
+        try mix.warmUp()
+        hub.post(.state(.connected))
+        state.update { $0.uplink = uplink }
+        try pipeline.run(in: scope)
+
+        let missedCount = video.shedCount + mix.lateCount
+        if missedCount > 0 { scope.warn(BroadcastSteering.sheddingWarning(missedCount)) }
+        if !uplink.hasDelivered {
+            let loss = "The link to \(address) was down at the end, so the last part was not sent."
+            guard stopTime != nil else { throw MediaError(.network, loss) }
+            scope.warn(loss)
+        }
+        let totals = uplink.totals
+        return BroadcastReport(
+            duration: video.position, frameCount: video.frameCount, droppedFrames: totals.droppedFrames + missedCount,
+            reconnects: totals.reconnects, bytes: totals.bytes, warnings: scope.warnings)
+    }
+
+    private func clipSequence(in scope: JobScope) throws -> ClipSequence? {
+        let clips = configuration.clips
+        guard !clips.isEmpty, !clips.contains(where: \.asset.isLive) else { return nil }
+        let survey = SourceSurvey(interrupt: scope.interrupt)
+        var sequence = try survey.sequence(of: clips, playing: survey.playbacks(of: clips), frameDuration: configuration.frameDuration)
+        sequence.loops = configuration.loops
+        return sequence
+    }
+
+    private func openRecording() throws -> RecordingSink? {
+        guard let url = configuration.recordingURL else { return nil }
+        let layout = desk.layout
+        let inputs = configuration.localFiles + layout.slots.compactMap(\.sourceID.file) + [layout.backgroundFile].compactMap(\.self)
+        let file = try OutputFile(path: FilePath(local: url), sparingAll: inputs)
+        return RecordingSink(file) { [hub] in hub.post(.error($0, isFatal: false)) }
+    }
+
+    private func connect(to address: IngestAddress, in scope: JobScope) throws -> Uplink {
+        let options = try configuration.linkOptions(highestBitRate: configuration.maximumBitRate)
+        return try Uplink(to: address, options: options, retryDuration: configuration.retryDuration, in: scope) { [hub] change in
+            guard !scope.interrupt.isRaised else { return }
+            guard case .lost(let error) = change else { return hub.post(.state(.connected)) }
+            hub.post(.error(error, isFatal: false))
+            hub.post(.state(.reconnecting))
+        }
+    }
+}
