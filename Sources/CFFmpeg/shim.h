@@ -29,9 +29,9 @@ static const int MT_INVALID = AVERROR(EINVAL);
 static const int MT_UNSUPPORTED = AVERROR_PATCHWELCOME;
 static const int64_t MT_NO_TIME = AV_NOPTS_VALUE;
 
-static const int MT_SCALE_SMOOTH = SWS_BILINEAR;
-static const int MT_SCALE_QUICK = SWS_BICUBIC;
-static const int MT_SCALE_EXACT = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP;
+static const int MT_SCALE_LINEAR = SWS_BILINEAR;
+static const int MT_SCALE_CUBIC = SWS_BICUBIC;
+static const int MT_SCALE_EXACT = SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP;
 
 static inline bool mt_format_has_alpha(const AVPixFmtDescriptor *format) {
     return format->flags & AV_PIX_FMT_FLAG_ALPHA;
@@ -67,11 +67,13 @@ static inline bool mt_frame_is_key(const AVFrame *frame) { return frame->flags &
 static inline bool mt_frame_is_interlaced(const AVFrame *frame) { return frame->flags & AV_FRAME_FLAG_INTERLACED; }
 static inline bool mt_frame_is_top_first(const AVFrame *frame) { return frame->flags & AV_FRAME_FLAG_TOP_FIELD_FIRST; }
 static inline int64_t mt_frame_duration(const AVFrame *frame) { return frame->duration; }
+static inline void mt_frame_set_duration(AVFrame *frame, int64_t ticks) { frame->duration = ticks; }
 #else
 static inline bool mt_frame_is_key(const AVFrame *frame) { return frame->key_frame; }
 static inline bool mt_frame_is_interlaced(const AVFrame *frame) { return frame->interlaced_frame; }
 static inline bool mt_frame_is_top_first(const AVFrame *frame) { return frame->top_field_first; }
 static inline int64_t mt_frame_duration(const AVFrame *frame) { return frame->pkt_duration; }
+static inline void mt_frame_set_duration(AVFrame *frame, int64_t ticks) { frame->pkt_duration = ticks; }
 #endif
 
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)

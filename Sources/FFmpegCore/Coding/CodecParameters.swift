@@ -14,6 +14,26 @@ package final class CodecParameters: @unchecked Sendable {
         try checkAllocation(fill(pointer))
     }
 
+    /// For pictures that no demuxer of FFmpeg has described. The name is FFmpeg's for the codec.
+    package convenience init(
+        video name: String, size: PixelSize? = nil, pixelFormat: PixelFormat? = nil, color: ColorTags? = nil
+    ) throws {
+        try self.init { codec in
+            codec.pointee.codec_type = AVMEDIA_TYPE_VIDEO
+            codec.pointee.codec_id = avcodec_descriptor_get_by_name(name)?.pointee.id ?? AV_CODEC_ID_NONE
+            codec.pointee.width = Int32(clamping: size?.width ?? 0)
+            codec.pointee.height = Int32(clamping: size?.height ?? 0)
+            if let pixelFormat { codec.pointee.format = pixelFormat.rawValue }
+            if let (matrix, primaries, transfer, range) = color?.native {
+                codec.pointee.color_space = matrix
+                codec.pointee.color_primaries = primaries
+                codec.pointee.color_trc = transfer
+                codec.pointee.color_range = range
+            }
+            return 0
+        }
+    }
+
     deinit {
         var owned: UnsafeMutablePointer<AVCodecParameters>? = pointer
         avcodec_parameters_free(&owned)

@@ -1,8 +1,19 @@
 internal import CFFmpeg
 import MediaPrimitives
 
+/// Turns one stream's packets into frames. `Decoder` explains each member.
+package protocol FrameDecoder: AnyObject {
+    var failureCount: Int { get }
+    var hasMetUnsupportedFeature: Bool { get }
+
+    func send(_ packet: Packet) throws
+    func drain() throws
+    func receive() throws -> Decoder.Output
+    func reset()
+}
+
 /// Decodes one stream. Undecodable packets are counted, not thrown: ordinary files have some.
-package final class Decoder {
+package final class Decoder: FrameDecoder {
     package enum Output {
         case frame(Frame)
         case needsInput
@@ -17,28 +28,53 @@ package final class Decoder {
     private let name: String
     private var waiting: Packet?
     private var isDraining = false
+    private var countsLoggedErrors = false
     private var spare: Frame?
 
     /// A strict decoder gives no picture rather than one with parts missing.
-    package init(stream: StreamInfo, threads: Int, isStrict: Bool = false, limits: MediaLimits, name: String) throws {
+    package convenience init(
+        stream: StreamInfo, threads: Int, isStrict: Bool = false, limits: MediaLimits, name: String
+    ) throws {
         // FFmpeg's own VP8 and VP9 decoders drop the alpha plane.
         let preferred = stream.hasSideAlpha ? ["vp8": "libvpx", "vp9": "libvpx-vp9"][stream.codec.name] : nil
-        let id = stream.codec.pointer.pointee.codec_id
-        guard let codec = preferred.flatMap({ avcodec_find_decoder_by_name($0) }) ?? avcodec_find_decoder(id) else {
-            throw MediaError(noDecoderFor: stream.codec.name, in: name)
+        try self.init(stream.codec, preferring: preferred, threads: threads, limits: limits, name: name) { context in
+            context.pointee.pkt_timebase = stream.timeBase.rational
+            if isStrict { context.pointee.err_recognition |= AV_EF_EXPLODE }
         }
-        (self.limits, self.name) = (limits, name)
+    }
+
+    /// A strict decoder for pictures that each stand alone, to be used through `picture(in:)`.
+    convenience init(stills codec: CodecParameters, threads: Int, limits: MediaLimits, name: String) throws {
+        // Made strict, the TIFF decoder refuses any tag that it does not know. It does log each strip that it loses.
+        let isTIFF = codec.name == "tiff"
+        try self.init(codec, preferring: nil, threads: threads, limits: limits, name: name) { context in
+            if !isTIFF { context.pointee.err_recognition |= AV_EF_EXPLODE }
+            context.pointee.thread_type = FF_THREAD_SLICE
+        }
+        countsLoggedErrors = isTIFF
+    }
+
+    private init(
+        _ parameters: CodecParameters, preferring preferred: String?, threads: Int, limits: MediaLimits, name: String,
+        configure: (UnsafeMutablePointer<AVCodecContext>) -> Void
+    ) throws {
+        FFmpegLog.install()
+        let id = parameters.pointer.pointee.codec_id
+        guard let codec = preferred.flatMap({ avcodec_find_decoder_by_name($0) }) ?? avcodec_find_decoder(id) else {
+            throw MediaError(noDecoderFor: parameters.name, in: name)
+        }
+        self.limits = limits
+        self.name = name
         context = try allocated(avcodec_alloc_context3(codec))
-        try checkAllocation(avcodec_parameters_to_context(context, stream.codec.pointer))
-        context.pointee.pkt_timebase = stream.timeBase.rational
+        try checkAllocation(avcodec_parameters_to_context(context, parameters.pointer))
         context.pointee.thread_count = Int32(min(max(threads, 1), 16))
         context.pointee.max_pixels = Self.pixelAllowance(limits)
         // Without this a crop from the left is rounded to keep the rows aligned.
         context.pointee.flags |= AV_CODEC_FLAG_UNALIGNED
-        if isStrict { context.pointee.err_recognition |= AV_EF_EXPLODE }
+        configure(context)
         let status = avcodec_open2(context, codec, nil)
         guard status >= 0 else {
-            let failure = "The \(stream.codec.name) track of \(name) cannot be decoded"
+            let failure = "The \(parameters.name) track of \(name) cannot be decoded"
             let code: MediaError.Code = status == MT_UNSUPPORTED ? .unsupportedCodec : .damagedInput
             throw MediaError(status: status, code, failure, advice: "Export it again from its source.")
         }
@@ -93,18 +129,42 @@ package final class Decoder {
         (waiting, isDraining) = (nil, false)
     }
 
+    /// The picture that one packet holds. Where it has layers, that is the last.
+    func picture(in packet: Packet) throws -> Frame {
+        defer { reset() }
+        let failuresBefore = failureCount
+        var picture: Frame?
+        try send(packet)
+        decoding: while true {
+            switch try receive() {
+            case .frame(let frame): picture = frame
+            case .needsInput: try drain()
+            case .finished: break decoding
+            }
+        }
+        if let picture, !picture.isDamaged, failureCount == failuresBefore { return picture }
+        guard hasMetUnsupportedFeature else { throw MediaError(damagedPicture: name) }
+        let codec = String(cString: avcodec_get_name(context.pointee.codec_id))
+        throw MediaError(noDecoderFor: "this kind of \(codec)", in: name)
+    }
+
     private func call(_ body: () -> Int32) throws -> Int32 {
         var complaints: FFmpegLog.Complaints = []
         let status = FFmpegLog.listening(for: &complaints, body)
         if complaints.contains(.tooManyPixels) { throw limits.tooManyPixels(in: name) }
         if status == MT_NO_MEMORY { throw MediaError.outOfMemory }
-        if status < 0, status != MT_AGAIN, status != MT_EOF { failureCount += 1 }
+        let hasFailed = status < 0 && status != MT_AGAIN && status != MT_EOF
+        if hasFailed || (countsLoggedErrors && complaints.contains(.error)) { failureCount += 1 }
         if status == MT_UNSUPPORTED || status == -ENOSYS { hasMetUnsupportedFeature = true }
         return status
     }
 }
 
 extension MediaError {
+    package init(damagedPicture name: String) {
+        self.init(.damagedInput, "The picture \(name) is damaged or cut short. Upload or fetch it again.")
+    }
+
     package init(noDecoderFor codec: String, in name: String) {
         self.init(
             .unsupportedCodec,

@@ -2,9 +2,17 @@ internal import CFFmpeg
 import MediaPrimitives
 import SystemSupport
 
+/// The pixels of a photo that has not been decoded yet.
+protocol DeferredPixels: Sendable {
+    /// The whole picture, not turned, with enough detail to be shown at this size.
+    func frame(toShowAt size: PixelSize) throws -> Frame
+}
+
 /// One decoded picture or run of sound. Threads may share it once nobody changes it.
 package final class Frame: @unchecked Sendable {
     let pointer: UnsafeMutablePointer<AVFrame>
+    /// Set for a photo whose frame only describes it. `PictureRenderer` asks for the pixels when it knows their size.
+    private(set) var deferredPixels: (any DeferredPixels)?
 
     init() throws { pointer = try allocated(av_frame_alloc()) }
 
@@ -15,6 +23,15 @@ package final class Frame: @unchecked Sendable {
         pointer.pointee.height = Int32(clamping: size.height)
         pointer.pointee.format = format.value.rawValue
         try checkAllocation(av_frame_get_buffer(pointer, 0))
+    }
+
+    convenience init(describedBy codec: CodecParameters, pixels: any DeferredPixels) throws {
+        try self.init()
+        pointer.pointee.width = codec.pointer.pointee.width
+        pointer.pointee.height = codec.pointer.pointee.height
+        pointer.pointee.format = codec.pixelFormat.rawValue
+        color = codec.color
+        deferredPixels = pixels
     }
 
     /// Another handle on the same pixels, with properties of its own.
@@ -54,6 +71,9 @@ package final class Frame: @unchecked Sendable {
             pointer.pointee.color_range = native.3
         }
     }
+
+    /// Decodes a photo that has not been decoded yet, to learn whether it is damaged.
+    package func checkPixels() throws { _ = try deferredPixels?.frame(toShowAt: PixelSize(width: 1, height: 1)) }
 
     /// The EXIF orientation of a still.
     package var orientation: Orientation? {

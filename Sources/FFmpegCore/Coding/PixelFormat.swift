@@ -7,11 +7,22 @@ package struct PixelFormat: Hashable, Sendable {
     init(rawValue: Int32) { self.rawValue = rawValue }
     init(_ value: AVPixelFormat) { rawValue = value.rawValue }
 
+    /// From FFmpeg's name, such as `yuv420p10le`.
+    package init?(name: String) {
+        self.init(av_get_pix_fmt(name))
+        if value == AV_PIX_FMT_NONE { return nil }
+    }
+
     package static let yuv420 = PixelFormat(AV_PIX_FMT_YUV420P)
     package static let yuv420TenBit = PixelFormat(AV_PIX_FMT_YUV420P10LE)
     static let jpeg420 = PixelFormat(AV_PIX_FMT_YUVJ420P)
     static let rgb = PixelFormat(AV_PIX_FMT_RGB24)
     package static let rgba = PixelFormat(AV_PIX_FMT_RGBA)
+    /// Laid out as RGBA, and opaque whatever the fourth byte holds.
+    package static let paddedRGB = PixelFormat(AV_PIX_FMT_RGB0)
+    static let deepRGBA = PixelFormat(AV_PIX_FMT_RGBA64LE)
+    static let grey = PixelFormat(AV_PIX_FMT_GRAY8)
+    static let deepGrey = PixelFormat(AV_PIX_FMT_GRAY16LE)
 
     var value: AVPixelFormat { AVPixelFormat(rawValue) }
     private var descriptor: UnsafePointer<AVPixFmtDescriptor>? { av_pix_fmt_desc_get(value) }

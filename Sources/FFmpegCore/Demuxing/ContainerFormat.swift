@@ -11,6 +11,10 @@ package struct ContainerFormat: Hashable, Sendable {
     package static let jpeg = ContainerFormat(name: "jpeg_pipe")
     package static let png = ContainerFormat(name: "png_pipe")
     package static let motionJPEG = ContainerFormat(name: "mjpeg")
+    package static let heif = ContainerFormat(name: "heif")
+    package static let avif = ContainerFormat(name: "avif")
+    package static let tiff = ContainerFormat(name: "tiff")
+    package static let animatedWebP = ContainerFormat(name: "webp_anim")
 
     private static let indexed: Set = [
         "mov", "matroska", "avi", "flv", "asf", "mxf", "nut", "ogg", "ivf", "dv", "rm", "wtv", "dhav",
@@ -30,7 +34,7 @@ package struct ContainerFormat: Hashable, Sendable {
 
     package var isMP4: Bool { name == "mov" }
     package var isPlaylist: Bool { name == "hls" }
-    package var isStill: Bool { Self.stills.contains(name) }
+    package var isStill: Bool { Self.stills.contains(name) || [.heif, .avif, .tiff].contains(self) }
     /// Each frame is drawn over the one before.
     package var isAnimation: Bool { Self.animations.contains(name) }
     /// A bare video stream, with no timestamps at all.

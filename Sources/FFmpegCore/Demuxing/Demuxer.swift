@@ -13,6 +13,8 @@ package final class Demuxer: @unchecked Sendable {
     /// By stream.
     private let openingEdits: [Int: OpeningEdit]
     private var laterParts: LaterParts?
+    /// Set where the packets come from our own list, and FFmpeg only holds the stream's description.
+    private var listed: ListedTrack.Reader?
     private var selection: Set<Int>?
     private var complaints: FFmpegLog.Complaints = []
     private var ownDamageCount = 0
@@ -81,6 +83,22 @@ package final class Demuxer: @unchecked Sendable {
         }
     }
 
+    /// Reads the packets of a track that is known already.
+    package init(source: any ByteSource, track: ListedTrack, limits: MediaLimits, interrupt: Interrupt) throws {
+        FFmpegLog.install()
+        try limits.check(track.codec.size, of: source.name)
+        self.limits = limits
+        format = track.format
+        playlist = nil
+        openingEdits = [:]
+        listed = ListedTrack.Reader(track)
+        gateway = InputGateway(source: source, playlist: nil, interrupt: interrupt)
+        context = try allocated(avformat_alloc_context())
+        let stream = try allocated(avformat_new_stream(context, nil))
+        try track.describe(in: stream)
+        streams = [try StreamInfo(stream, programs: [], playlist: nil)]
+    }
+
     deinit {
         var owned: UnsafeMutablePointer<AVFormatContext>? = context
         withExtendedLifetime(gateway) { avformat_close_input(&owned) }
@@ -112,6 +130,10 @@ package final class Demuxer: @unchecked Sendable {
 
     /// The next packet of the selected streams; nil at the end, or where the file breaks off.
     package func read() throws -> Packet? {
+        if listed != nil {
+            try interrupt.check()
+            return selection?.contains(0) == false ? nil : try listed?.next(from: gateway.source, interrupt: interrupt)
+        }
         if laterParts == nil, let packet = try readOwn() { return packet }
         guard let playlist, playlist.part == 0, hasParts else { return nil }
         laterParts = laterParts ?? LaterParts(after: playlist, streams: streams, selection: selection, limits: limits)
@@ -143,7 +165,7 @@ package final class Demuxer: @unchecked Sendable {
 
     /// Asks for the keyframe at or before `tick`. Where that lands is for the caller to verify.
     package func seek(stream: Int, to tick: Int64) throws -> Bool {
-        guard !hasParts else { return false }
+        guard !hasParts, listed == nil else { return false }
         let own = min(max(tick, -1 << 59), 1 << 59) - (openingEdits[stream]?.rest ?? 0)
         let status = av_seek_frame(context, Int32(stream), own, AVSEEK_FLAG_BACKWARD)
         try gateway.check()
@@ -151,6 +173,7 @@ package final class Demuxer: @unchecked Sendable {
     }
 
     package func seek(toByte offset: Int64) throws -> Bool {
+        guard listed == nil else { return false }
         let status = av_seek_frame(context, -1, offset, AVSEEK_FLAG_BYTE)
         try gateway.check()
         return status >= 0

@@ -51,7 +51,7 @@ extension PictureRenderer {
     private func backdrop(for inner: Frame, size: PixelSize, tags: ColorTags) throws -> Frame {
         func scaled(_ frame: Frame, to size: PixelSize, format: PixelFormat) throws -> Frame {
             try scaler.scale(
-                frame, tags: tags, to: size, format: format, isFullRange: tags.isFullRange == true, isBlurred: true)
+                frame, tags: tags, to: size, format: format, isFullRange: tags.isFullRange == true, filter: .rough)
         }
         let small = size.fitting(PixelSize(width: Self.backdropSide, height: Self.backdropSide)).even()
         var image = try scaled(inner.cropped(toShape: size, of: inner.size), to: small, format: .rgba).rasterImage(

@@ -51,7 +51,7 @@ package final class PictureRenderer {
             return try StillEncoder.jpeg(picture(of: frame, size: size, format: .yuv420, tags: .jpeg), quality: quality)
         }
         let source = try prepare(frame, for: size)
-        if format == .png, !frame.format.hasAlpha, !source.needsToneMapper, source.orientation == .upright {
+        if format == .png, source.isPlain {
             return try StillEncoder.png(
                 scaler.scale(source.frame, tags: source.tags, to: size, format: .rgb, isFullRange: true))
         }
@@ -69,7 +69,7 @@ package final class PictureRenderer {
             ).packedBytes()
         }
         let source = try prepare(frame, for: size)
-        if !frame.format.hasAlpha, !source.needsToneMapper, source.orientation == .upright {
+        if source.isPlain {
             return try scaler.scale(source.frame, tags: source.tags, to: size, format: layout, isFullRange: true)
                 .packedBytes()
         }
@@ -86,19 +86,20 @@ package final class PictureRenderer {
     {
         let source = try prepare(frame, for: size, crops: crops)
         let keepsLight = tags.isHDR && source.tags.isHDR
-        let isDirect = keepsLight || !source.needsToneMapper
+        let isDirect = keepsLight || !source.changesColors
+        let layout = source.frame.format
         let isFullRange = tags.isFullRange == true
         var planes: Frame
-        if !isDirect || frame.format.hasAlpha || frame.format.isRGB && !keepsLight {
+        if !isDirect || layout.hasAlpha || (layout.isRGB && !keepsLight) {
             var flat = try sRGB(source)
-            if frame.format.hasAlpha { flat = try Frame(flat.rasterImage(turned: .upright).flattened()) }
+            if layout.hasAlpha { flat = try Frame(flat.rasterImage(turned: .upright).flattened()) }
             planes = try scaler.scale(flat, tags: tags, to: source.size, format: format, isFullRange: isFullRange)
         } else if format == .yuv420, let conversion = YCbCrConversion(from: source.tags, to: tags) {
             let staysFull = source.tags.isFullRange == true
             planes = try scaler.scale(
                 source.frame, tags: source.tags, to: source.size, format: format, isFullRange: staysFull)
             planes.apply(conversion)
-        } else if source.frame.size == source.size, frame.format == format, source.tags.isFullRange == isFullRange {
+        } else if source.frame.size == source.size, layout == format, source.tags.isFullRange == isFullRange {
             planes = source.frame
         } else {
             planes = try scaler.scale(
@@ -118,8 +119,12 @@ package final class PictureRenderer {
         let orientation: Orientation
         let tags: ColorTags
         let primaries: ColorMatrix?
+        let profile: ProfileTransform?
 
         var needsToneMapper: Bool { tags.isHDR || primaries != nil }
+        var changesColors: Bool { needsToneMapper || profile != nil }
+        /// Whether the scaler alone makes the picture.
+        var isPlain: Bool { !frame.format.hasAlpha && !changesColors && orientation == .upright }
     }
 
     private func orientation(of frame: Frame) -> Orientation {
@@ -128,26 +133,21 @@ package final class PictureRenderer {
 
     private func prepare(_ frame: Frame, for size: PixelSize, crops: Bool = false) throws -> Source {
         try checkLimit(of: size)
-        var tags = color(of: frame)
-        guard tags.toRGB != nil else {
-            throw MediaError(
-                .unsupportedCodec,
-                "The \(tags.names.matrix) colours of \(name) are not supported. Convert it to BT.709 or BT.2020.")
-        }
-        var primaries = tags.toSRGBPrimaries
-        if traits.isStill, let profile = frame.sideData(AV_FRAME_DATA_ICC_PROFILE), !tags.isHDR {
-            (primaries, tags.transfer) = (ColorMatrix(iccProfile: Array(profile)), ColorTags.jpeg.transfer)
-        }
-        var ready = frame.isInterlaced && !traits.isStill ? try frame.deinterlaced() : frame
-        if let crop = traits.crop, crop.applied(to: frame.size) != nil { ready = try ready.cropped(crop) }
         let orientation = orientation(of: frame)
-        if crops {
-            ready = try ready.cropped(
-                toShape: orientation.applied(to: size), of: orientation.applied(to: shownSize(of: frame)))
-        }
+        let unturnedSize = orientation.applied(to: size)
+        var ready = try frame.deferredPixels?.frame(toShowAt: unturnedSize) ?? frame
+        let tags = color(of: ready)
+        guard tags.toRGB != nil else { throw MediaError(unsupported: tags, in: name) }
+        let profile = traits.isStill && !tags.isHDR ? ready.sideData(AV_FRAME_DATA_ICC_PROFILE).map(Array.init) : nil
+        let transform = profile.flatMap { ProfileTransform.shared(for: $0, format: ready.format) }
+
+        if ready.isInterlaced, !traits.isStill { ready = try ready.deinterlaced() }
+        if let crop = traits.crop, crop.applied(to: ready.size) != nil { ready = try ready.cropped(crop) }
+        if crops { ready = try ready.cropped(toShape: unturnedSize, of: orientation.applied(to: shownSize(of: frame))) }
         return Source(
-            frame: ready, size: orientation.applied(to: size), orientation: orientation, tags: tags,
-            primaries: primaries)
+            frame: ready, size: unturnedSize, orientation: orientation, tags: tags,
+            primaries: transform == nil ? tags.toSRGBPrimaries : nil,
+            profile: transform?.changesColors == true ? transform : nil)
     }
 
     /// RGBA at the wanted size, not yet turned.
@@ -164,6 +164,11 @@ package final class PictureRenderer {
     }
 
     private func sRGB(_ source: Source, size: PixelSize) throws -> Frame {
+        if let profile = source.profile {
+            let layout: PixelFormat = profile.samples == .deepRGB ? .deepRGBA : .rgba
+            return try profile.apply(
+                to: scaler.scale(source.frame, tags: source.tags, to: size, format: layout, isFullRange: true))
+        }
         guard source.needsToneMapper else {
             return try scaler.scale(source.frame, tags: source.tags, to: size, format: .rgba, isFullRange: true)
         }
@@ -173,5 +178,13 @@ package final class PictureRenderer {
         let mapper = known ?? ToneMapper(tags: source.tags, primaries: source.primaries)
         toneMapper = (source.tags, source.primaries, mapper)
         return try scaled.toneMapped(by: mapper)
+    }
+}
+
+extension MediaError {
+    init(unsupported tags: ColorTags, in name: String) {
+        self.init(
+            .unsupportedCodec,
+            "The \(tags.names.matrix) colours of \(name) are not supported. Convert it to BT.709 or BT.2020.")
     }
 }

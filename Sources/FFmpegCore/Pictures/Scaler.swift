@@ -3,11 +3,19 @@ import MediaPrimitives
 
 /// Resizes pictures and changes their sample layout. It never changes one YCbCr matrix into another.
 final class Scaler {
+    enum Filter {
+        case sharp
+        /// It does not overshoot at edges.
+        case soft
+        /// For a picture with no detail, where the cheapest looks the same.
+        case rough
+    }
+
     private struct Job: Hashable {
         let sourceSize, targetSize: PixelSize
         let sourceFormat, targetFormat: PixelFormat
         let matrix: Int
-        let isBlurred: Bool
+        let filter: Filter
         let sourceIsFull, targetIsFull: Bool
         let sourceChromaIsLeft, targetChromaIsLeft: Bool
     }
@@ -22,12 +30,12 @@ final class Scaler {
     ///   - size: The new size.
     ///   - format: The new sample layout.
     ///   - isFullRange: The range of the result, if that is YCbCr.
-    ///   - isBlurred: Whether the picture has no detail, so that a cheaper filter looks the same.
+    ///   - filter: How new samples are made from old ones.
     /// - Returns: A new picture that the caller may change.
     /// - Throws: `unsupportedCodec` for a layout that FFmpeg cannot convert.
     func scale(
         _ frame: Frame, tags: ColorTags, to size: PixelSize, format: PixelFormat, isFullRange: Bool,
-        isBlurred: Bool = false
+        filter: Filter = .sharp
     ) throws
         -> Frame
     {
@@ -40,7 +48,7 @@ final class Scaler {
         }
         let job = Job(
             sourceSize: frame.size, targetSize: size, sourceFormat: frame.format, targetFormat: format,
-            matrix: tags.matrix, isBlurred: isBlurred,
+            matrix: tags.matrix, filter: filter,
             sourceIsFull: tags.isFullRange == true || frame.format.isRGB, targetIsFull: isFullRange || format.isRGB,
             sourceChromaIsLeft: isLeft && frame.format.chromaShift.across == 1,
             targetChromaIsLeft: isLeft && format.chromaShift.across == 1)
@@ -57,12 +65,14 @@ final class Scaler {
         }
         let context = try allocated(mt_scaler_alloc())
         let touchesRGB = job.sourceFormat.isRGB || job.targetFormat.isRGB
+        let kernel = job.filter == .sharp ? MT_SCALE_CUBIC : MT_SCALE_LINEAR
+        let precision = touchesRGB && job.filter != .rough ? MT_SCALE_EXACT : 0
         var options = [
             "srcw": job.sourceSize.width, "srch": job.sourceSize.height, "src_format": Int(job.sourceFormat.rawValue),
             "dstw": job.targetSize.width, "dsth": job.targetSize.height, "dst_format": Int(job.targetFormat.rawValue),
             "src_range": job.sourceIsFull && !job.sourceFormat.isRGB ? 1 : 0,
             "dst_range": job.targetIsFull && !job.targetFormat.isRGB ? 1 : 0,
-            "sws_flags": Int(job.isBlurred ? MT_SCALE_SMOOTH : touchesRGB ? MT_SCALE_EXACT : MT_SCALE_QUICK),
+            "sws_flags": Int(kernel | precision),
         ]
         if job.sourceChromaIsLeft { options["src_h_chr_pos"] = 0 }
         if job.targetChromaIsLeft { options["dst_h_chr_pos"] = 0 }

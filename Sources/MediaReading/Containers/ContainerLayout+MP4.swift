@@ -2,14 +2,15 @@ import FFmpegCore
 import MediaPrimitives
 
 extension ContainerLayout {
-    mutating func readMP4(_ file: StructureReader) throws {
+    mutating func readMP4(_ file: StructureReader, limits: MediaLimits) throws {
         // Each fragment of a remote file would cost a request, so there we look at the first few only.
         let boxLimit = file.source.origin == nil ? 1 << 20 : 16
         let top = try file.boxes(in: 0..<file.length, limit: boxLimit)
+        ownPicture = try HEIFStructure.picture(in: file, boxes: top, limits: limits)
+        if ownPicture != nil { return }
         isTruncated = top.contains {
             ["moov", "moof", "mdat"].contains($0.type) && $0.content.upperBound > file.length
         }
-        if ["heic", "heix", "mif1"].contains(try file.fields(at: 8, count: 4).text(at: 0)) { unsupportedKind = "HEIF" }
         guard let movie = top.first(where: { $0.type == "moov" }) else { return }
 
         let parts = try file.boxes(in: movie.content, limit: 1024)
@@ -48,24 +49,8 @@ extension ContainerLayout {
         guard let aperture = extensions.first(where: { $0.type == "clap" }) else { return nil }
         let stored = try file.fields(at: entry.content.lowerBound + 24, count: 4)
         let ratios = try file.fields(at: aperture.content.lowerBound, count: 32)
-        /// The box gives a size and the offset of its centre, as fractions.
-        func margins(axis: Int) -> (Int, Int) {
-            func ratio(_ place: Int) -> Double {
-                Double(Int32(truncatingIfNeeded: ratios.number(at: place * 8, size: 4)))
-                    / Double(max(1, ratios.number(at: place * 8 + 4, size: 4)))
-            }
-            let spare = Int(stored.number(at: axis * 2, size: 2)) - Int(ratio(axis).rounded())
-            let before = Int((Double(spare) / 2 + ratio(axis + 2)).rounded(.down))
-            return (before, spare - before)
-        }
-        var crop = PictureTraits.Crop()
-        ((crop.left, crop.right), (crop.top, crop.bottom)) = (margins(axis: 0), margins(axis: 1))
+        let size = PixelSize(width: Int(stored.number(at: 0, size: 2)), height: Int(stored.number(at: 2, size: 2)))
+        let crop = PictureTraits.Crop(cleanAperture: ratios.bytes, of: size)
         return crop == PictureTraits.Crop() ? nil : Framing(crop: crop)
-    }
-}
-
-extension Range<Int64> {
-    func dropFirst(_ count: Int) -> Range<Int64> {
-        Swift.min(lowerBound + Int64(count), upperBound)..<upperBound
     }
 }

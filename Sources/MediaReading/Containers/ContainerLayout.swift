@@ -18,7 +18,7 @@ struct ContainerLayout: Sendable {
     var statedDuration: MediaTime?
     /// A kind of picture that FFmpeg would misread or only partly read.
     var unsupportedKind: String?
-    /// The EXIF orientation of a PNG.
+    /// The EXIF orientation of a photo.
     var orientation: Orientation?
     /// By the track's place in the file.
     var framings: [Int: Framing] = [:]
@@ -29,25 +29,42 @@ struct ContainerLayout: Sendable {
     var format: ContainerFormat?
     /// The length of a photo without the attachments after it.
     var pictureLength: Int64?
+    /// Set where FFmpeg is not to open the file.
+    var ownPicture: OwnPicture?
 
     /// Pictures that we know by their first bytes and cannot read.
     private static let unsupportedSignatures: [(start: [UInt8], kind: String)] = [
-        (Array("II*\0".utf8), "TIFF"), (Array("MM\0*".utf8), "TIFF"), (Array("II+\0".utf8), "BigTIFF"),
+        (Array("II+\0".utf8), "BigTIFF"), (Array("MM\0+".utf8), "BigTIFF"),
         ([0xFF, 0x0A], "JPEG XL"), (Array("\0\0\0\u{C}JXL ".utf8), "JPEG XL"),
         ([0xFF, 0x4F, 0xFF, 0x51], "JPEG 2000"), (Array("\0\0\0\u{C}jP  ".utf8), "JPEG 2000"),
         (Array("8BPS".utf8), "a Photoshop document"), ([0x76, 0x2F, 0x31, 0x01], "OpenEXR"),
     ]
 
-    init(reading source: any ByteSource, interrupt: Interrupt) throws {
-        let file = StructureReader(source: source, interrupt: interrupt)
+    init(reading source: any ByteSource, limits: MediaLimits, interrupt: Interrupt) throws {
+        do {
+            try read(StructureReader(source: source, interrupt: interrupt), limits: limits)
+        } catch let refusal as OwnPicture.Unsupported {
+            unsupportedKind = refusal.kind
+        } catch is FieldReader.Malformed {
+            throw MediaError(damagedPicture: source.name)
+        }
+        if let ownPicture {
+            isTruncated = ownPicture.isTruncated
+            orientation = ownPicture.orientation
+        }
+    }
+
+    private mutating func read(_ file: StructureReader, limits: MediaLimits) throws {
         let head = try file.fields(at: 0, count: 32)
         if ["ftyp", "moov", "mdat", "free", "wide", "skip", "styp"].contains(head.text(at: 4)) {
-            try readMP4(file)
+            try readMP4(file, limits: limits)
         } else if head.number(at: 0, size: 4) == 0x1A45_DFA3 {
             try readMatroska(file)
         } else if head.text(at: 0) == "RIFF" {
             isTruncated = try head.text(at: 8) != "WAVE" && Self.riffIsCut(file)
-            if head.text(at: 12) == "VP8X", head.number(at: 20, size: 1) & 2 != 0 { unsupportedKind = "animated WebP" }
+            ownPicture = try WebPAnimationStructure.picture(in: file)
+        } else if ["II*\0", "MM\0*"].contains(head.text(at: 0)) {
+            ownPicture = try TIFFStructure.picture(in: file)
         } else if head.text(at: 0) == "FLV\u{1}" {
             isTruncated = try Self.flvIsCut(file)
         } else if head.number(at: 0, size: 4) == 0x3026_B275 {
@@ -133,6 +150,7 @@ struct ContainerLayout: Sendable {
             format = .jpeg
             pictureLength = picture.end
             isTruncated = picture.isCut
+            ownPicture = try picture.picture(in: file)
         }
     }
 }

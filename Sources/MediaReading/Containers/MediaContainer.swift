@@ -30,7 +30,7 @@ package final class MediaContainer: Sendable {
         }
         self.source = source
         self.limits = limits
-        var layout = try ContainerLayout(reading: source, interrupt: interrupt)
+        var layout = try ContainerLayout(reading: source, limits: limits, interrupt: interrupt)
         if let kind = layout.unsupportedKind {
             throw MediaError(
                 .unsupportedCodec, "\(source.name) is \(kind), which is not supported. Convert it to MP4, JPEG or PNG.")
@@ -115,6 +115,14 @@ package final class MediaContainer: Sendable {
             selecting: Set((audioStreams + [videoStream].compactMap(\.self)).map(\.index)), interrupt: interrupt)
     }
 
+    func makeDecoder(for stream: StreamInfo, threads: Int) throws -> any FrameDecoder {
+        if let coding = layout.ownPicture?.coding {
+            let context = DecodingContext(threads: threads, limits: limits, name: name)
+            return coding.makeDecoder(codec: stream.codec, context: context)
+        }
+        return try Decoder(stream: stream, threads: threads, isStrict: format == .jpeg, limits: limits, name: name)
+    }
+
     /// Refuses a track whose edit list would be played wrongly.
     func checkEdits(of stream: StreamInfo) throws {
         guard let edit = layout.unsupportedEdits[stream.index] else { return }
@@ -129,9 +137,7 @@ package final class MediaContainer: Sendable {
     }
 
     package func lossError(at time: MediaTime?) -> MediaError {
-        if format.isStill {
-            return MediaError(.damagedInput, "The picture \(name) is damaged or cut short. Upload or fetch it again.")
-        }
+        if format.isStill { return MediaError(damagedPicture: name) }
         let place = time.map { " at \($0)" } ?? ""
         return MediaError(.damagedInput, "The video of \(name) cannot be decoded\(place). Upload or fetch it again.")
     }
@@ -140,7 +146,10 @@ package final class MediaContainer: Sendable {
         _ source: any ByteSource, _ layout: ContainerLayout, _ playlist: Playlist?, limits: MediaLimits, probes: Bool,
         interrupt: Interrupt
     ) throws -> Demuxer {
-        try Demuxer(
+        if let track = layout.ownPicture?.track {
+            return try Demuxer(source: source, track: track, limits: limits, interrupt: interrupt)
+        }
+        return try Demuxer(
             source: layout.pictureLength.map { SourceSlice(0..<$0, of: source) } ?? source,
             playlist: playlist.map(PlaylistView.init), as: layout.format, openingEdits: layout.openingEdits,
             limits: limits, interrupt: interrupt, probes: probes)

@@ -14,7 +14,7 @@ final class DecoderRun {
         case lost
     }
 
-    let decoder: Decoder
+    let decoder: any FrameDecoder
     let threads: Int
     /// The tick of the keyframe; nil for a run from the start.
     let keyframe: Int64?
@@ -39,7 +39,10 @@ final class DecoderRun {
     private var failedTicks: [Int64] = []
     private var (sentTick, countedFailures): (Int64, Int) = (.min, 0)
 
-    init(decoder: Decoder, threads: Int, cursor: PacketCursor, timeline: VideoTimeline, container: MediaContainer) {
+    init(
+        decoder: any FrameDecoder, threads: Int, cursor: PacketCursor, timeline: VideoTimeline,
+        container: MediaContainer
+    ) {
         (self.decoder, self.threads, self.cursor, self.timeline, self.container) = (
             decoder, threads, cursor, timeline, container
         )

@@ -27,7 +27,7 @@ package final class FrameReader {
     private let container: MediaContainer
     let cursor: PacketCursor
     private var run: DecoderRun?
-    private var spareDecoder: (decoder: Decoder, threads: Int)?
+    private var spareDecoder: (decoder: any FrameDecoder, threads: Int)?
     /// How far before a target its keyframe must be. It grows when keyframes prove false, as with intra refresh.
     private var lead: Int64 = 0
     private var promisedTarget: Int64?
@@ -143,12 +143,7 @@ package final class FrameReader {
     private func startRun() throws -> DecoderRun {
         let spare = spareDecoder.take().flatMap { $0.threads == threads && !cursor.isAtStart ? $0.decoder : nil }
         spare?.reset()
-        let decoder =
-            try spare
-            ?? Decoder(
-                stream: timeline.stream, threads: threads, isStrict: container.format == .jpeg,
-                limits: container.limits,
-                name: container.name)
+        let decoder = try spare ?? container.makeDecoder(for: timeline.stream, threads: threads)
         let started = DecoderRun(
             decoder: decoder, threads: threads, cursor: cursor, timeline: timeline, container: container)
         run = started

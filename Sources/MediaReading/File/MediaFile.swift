@@ -91,7 +91,9 @@ package final class MediaFile: Sendable {
     /// The size of the picture as shown. It takes a decode only where the header does not say.
     package func shownSize(_ interrupt: Interrupt) throws -> PixelSize {
         let timeline = try timeline(interrupt)
-        if !format.isStill, let nominalSize { return nominalSize }
+        // FFmpeg finds a still's orientation only by decoding it.
+        let isDescribed = !format.isStill || container.layout.ownPicture != nil
+        if isDescribed, let nominalSize { return nominalSize }
         return makeRenderer(for: timeline).shownSize(
             of: try frameReader(interrupt).frame(at: timeline.firstFrame).frame)
     }

@@ -66,6 +66,7 @@ package final class FrameJob<Output: Sendable>: Sendable {
     private let requests: FrameRequests
     private let plan: DecodePlan
     private let skipsFrames: Bool
+    private let threadCount: Int
     private let concurrencyLimit: Int
     private let workers = ThreadGroup()
     private let transform: Transform
@@ -95,6 +96,7 @@ package final class FrameJob<Output: Sendable>: Sendable {
 
         let targets = requests.targets
         let threads = options.threadCount(for: timeline.stream)
+        threadCount = threads
         let needsKeyframes = targets.count > 1 || file.container.hasSampleTables
         let keyframes =
             needsKeyframes
@@ -149,9 +151,11 @@ package final class FrameJob<Output: Sendable>: Sendable {
 
     private func decode(_ unit: Int, reader: inout FrameReader?, renderer: PictureRenderer) throws {
         var rest = plan.units[unit].targets
+        // A photo is one frame, but its tiles can be shared out.
+        let threads = file.format.isStill ? threadCount : plan.units[unit].threads
         while !rest.isEmpty {
             let found = try decoding.pass(limit: concurrencyLimit, interrupt: interrupt) {
-                find(&rest, threads: plan.units[unit].threads, reader: &reader)
+                find(&rest, threads: threads, reader: &reader)
             }
             let ticket = try state.wait(interrupt) { $0.order.reserve(in: unit) }
             let isHandedOver = state.update { $0.handOver(.transform(found, ticket)) }

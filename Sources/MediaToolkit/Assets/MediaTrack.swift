@@ -103,6 +103,8 @@ extension MediaTrack.Video {
         let (codec, traits) = (stream.codec, file.container.traits(of: stream))
         // A photo's orientation is inside the picture, where only the decoder finds it.
         let photo = file.format.isStill ? try file.frameReader(interrupt).frame(at: 0).frame : nil
+        // Nothing else shows that a JPEG stops early.
+        if file.format == .jpeg { try photo?.checkPixels() }
         naturalSize = codec.size
         orientation = photo?.orientation ?? traits.orientation ?? .upright
         displaySize =

@@ -31,6 +31,7 @@ struct PosterChoice {
 
     /// When a file's poster is on screen.
     static func time(in file: MediaFile, threads: Int?, interrupt: Interrupt) throws -> MediaTime {
+        if file.format.isStill { return .zero }
         var options = DecodeOptions()
         options.threads = threads
         let times = candidates(in: try file.duration(interrupt))

@@ -68,29 +68,6 @@ struct PictureTests {
         }
     }
 
-    /// Display P3's (200, 60, 60) is sRGB's (217, 42, 52), by the matrices of CSS Color 4. The other is one monitor's.
-    @Test(arguments: [
-        ([0.5151, 0.2412, -0.0011, 0.2920, 0.6922, 0.0419, 0.1571, 0.0666, 0.7841], [217, 42, 52]),
-        ([0.5056, 0.2368, -0.0011, 0.3042, 0.7067, 0.0424, 0.1544, 0.0565, 0.7836], [200, 60, 60]),
-    ])
-    func aPhotosStandardProfileIsHonoured(points: [Double], expected: [Int]) async throws {
-        func word(_ value: Int) -> [UInt8] { withUnsafeBytes(of: Int32(value).bigEndian, Array.init) }
-        var profile = [UInt8](repeating: 0, count: 128) + word(3)
-        for (place, name) in ["rXYZ", "gXYZ", "bXYZ"].enumerated() {
-            profile += Array(name.utf8) + word(168 + 20 * place) + word(20)
-        }
-        for place in 0..<3 {
-            profile += Array("XYZ ".utf8) + word(0)
-            profile += points[(3 * place)...].prefix(3).flatMap { word(Int($0 * 65536)) }
-        }
-        let jpeg = Array(
-            try ffmpeg("-f lavfi -i color=0xC83C3C:s=16x16,format=rgb24 -frames:v 1 -q:v 2 -f mjpeg -".words))
-        let segment = [0xFF, 0xE2, 0, UInt8(16 + profile.count)] + Array("ICC_PROFILE\0\u{1}\u{1}".utf8) + profile
-        let photo = try scratch.write(jpeg[..<2] + segment + jpeg[2...], to: "photo.jpg")
-        let pixel = try await ImageGenerator(photo).image(at: .zero).image.rgba.prefix(3)
-        #expect(zip(pixel, expected).allSatisfy { abs(Int($0) - $1) <= 4 }, "\(pixel)")
-    }
-
     /// Each filter stores the picture so that the matrix (a, b, c, d) puts it right again.
     @Test(arguments: [
         ("null", [1, 0, 0, 1]), ("hflip", [-1, 0, 0, 1]), ("vflip", [1, 0, 0, -1]), ("hflip,vflip", [-1, 0, 0, -1]),

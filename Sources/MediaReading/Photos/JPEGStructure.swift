@@ -1,3 +1,4 @@
+import FFmpegCore
 import MediaPrimitives
 import SystemSupport
 
@@ -9,7 +10,8 @@ struct JPEGStructure {
         static let startOfImage: UInt8 = 0xD8
         static let endOfImage: UInt8 = 0xD9
         static let startOfScan: UInt8 = 0xDA
-        static let multiPicture: UInt8 = 0xE2
+        static let exif: UInt8 = 0xE1
+        static let profileOrMultiPicture: UInt8 = 0xE2
 
         /// Padding, a byte of data, or a restart: none has a length.
         static func standsAlone(_ code: UInt8) -> Bool { code <= 1 || code == prefix || (0xD0...0xD7).contains(code) }
@@ -23,6 +25,11 @@ struct JPEGStructure {
     private(set) var isCut = true
     /// The kind of coding, if it is one that cannot be decoded.
     private(set) var unsupportedCoding: String?
+    /// Nil unless the picture has 8-bit samples in blocks, as all but medical and scientific ones have.
+    private var pixelFormat: PixelFormat?
+    private var exifHeader: Int64?
+    /// By their numbers. A segment holds only 64 KB, so a profile may take several.
+    private var profileParts: [Int64: Range<Int64>] = [:]
     private var announcesMorePictures = false
     private var isProgressive = false
     /// By component, a bit for each coefficient that no scan has finished yet.
@@ -40,7 +47,7 @@ struct JPEGStructure {
                 return
             }
             let segment = try file.fields(at: scanner.offset, count: 32)
-            read(segment, marked: code)
+            read(segment, marked: code, at: scanner.offset)
             scanner.offset += max(2, segment.number(at: 0, size: 2))
         }
     }
@@ -55,22 +62,63 @@ struct JPEGStructure {
         return try JPEGStructure(reading: file, at: end + Int64(start.lowerBound)).size == size
     }
 
-    private mutating func read(_ segment: StructureReader.Fields, marked code: UInt8) {
+    /// Nil for a rare kind, which is left to FFmpeg.
+    func picture(in file: StructureReader) throws -> OwnPicture? {
+        guard let size, size.area > 0, let pixelFormat else { return nil }
+        let exif = try exifHeader.map { try TagDirectory(in: file, header: $0) }
+        var profile: [UInt8]? = try profileParts.sorted { $0.key < $1.key }.flatMap {
+            try file.fields(at: $0.value.lowerBound, count: $0.value.count).bytes
+        }
+        if profileParts.isEmpty { profile = try exif?.namesAdobeRGB == true ? StandardProfile.adobeRGB : nil }
+        let color = ColorTags(
+            matrix: ColorTags.jpeg.matrix, primaries: ColorTags.unspecified, transfer: ColorTags.unspecified,
+            isFullRange: true)
+        let codec = try CodecParameters(video: "mjpeg", size: size, pixelFormat: pixelFormat, color: color)
+        return OwnPicture(
+            track: ListedTrack(still: .jpeg, codec: codec, bytes: 0..<end), coding: JPEGCoding(profile: profile),
+            orientation: try exif?.orientation, isTruncated: isCut)
+    }
+
+    private mutating func read(_ segment: StructureReader.Fields, marked code: UInt8, at offset: Int64) {
+        let content = segment.bytes.dropFirst(2)
         if Marker.startsFrame(code) {
             readFrame(segment, marked: code)
         } else if code == Marker.startOfScan {
             readScan(segment)
-        } else if code == Marker.multiPicture, segment.text(at: 2) == "MPF\0" {
+        } else if code == Marker.exif, content.starts(with: "Exif\0".utf8) {
+            exifHeader = exifHeader ?? offset + 8
+        } else if code == Marker.profileOrMultiPicture, content.starts(with: "MPF\0".utf8) {
             announcesMorePictures = true
+        } else if code == Marker.profileOrMultiPicture, content.starts(with: "ICC_PROFILE\0".utf8) {
+            let whole = offset..<offset + segment.number(at: 0, size: 2)
+            profileParts[segment.number(at: 14, size: 1)] = whole.dropFirst(16)
         }
     }
 
     private mutating func readFrame(_ segment: StructureReader.Fields, marked code: UInt8) {
         size = PixelSize(width: Int(segment.number(at: 5, size: 2)), height: Int(segment.number(at: 3, size: 2)))
         isProgressive = code == Marker.progressiveFrame
+        let isOrdinary = code <= Marker.progressiveFrame && segment.number(at: 2, size: 1) == 8
+        pixelFormat = isOrdinary ? Self.pixelFormat(ofFrame: segment) : nil
         if code > 0xC3 { unsupportedCoding = code > 0xC8 ? "an arithmetic-coded JPEG" : "a hierarchical JPEG" }
         for component in 0..<min(Int(segment.number(at: 7, size: 1)), 4) {
             unfinished[segment.number(at: 8 + 3 * component, size: 1)] = .max
+        }
+    }
+
+    private static func pixelFormat(ofFrame segment: StructureReader.Fields) -> PixelFormat? {
+        switch segment.number(at: 7, size: 1) {
+        case 1: return PixelFormat(name: "gray")
+        case 4: return .paddedRGB
+        case 3:
+            // Each holds a component's samples across and down, a digit each.
+            let luma = segment.number(at: 9, size: 1)
+            let chroma = segment.number(at: 12, size: 1)
+            let across = (luma >> 4) / max(1, chroma >> 4)
+            let down = (luma & 15) / max(1, chroma & 15)
+            let sampling = across > 2 ? "411" : across == 2 ? (down > 1 ? "420" : "422") : (down > 1 ? "440" : "444")
+            return PixelFormat(name: "yuvj\(sampling)p")
+        default: return nil
         }
     }
 

@@ -65,3 +65,9 @@ extension StructureReader {
         return found
     }
 }
+
+extension Range<Int64> {
+    func dropFirst(_ count: Int) -> Range<Int64> {
+        Swift.min(lowerBound + Int64(count), upperBound)..<upperBound
+    }
+}

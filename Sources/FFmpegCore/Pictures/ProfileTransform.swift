@@ -1,0 +1,135 @@
+internal import CLittleCMS
+import MediaPrimitives
+import Synchronization
+
+/// Takes pixels from the colours of an ICC profile to sRGB, with Little CMS. Any number of threads may share it.
+final class ProfileTransform: @unchecked Sendable {
+    /// What the four channels of each pixel hold.
+    enum Samples {
+        case rgb
+        /// With 16 bits each.
+        case deepRGB
+        /// RGBA whose three colours are the same.
+        case grey
+        /// Cyan, magenta, yellow and black.
+        case inks
+    }
+
+    private struct Key: Hashable {
+        let profile: [UInt8]
+        let samples: Samples
+    }
+
+    /// Building one costs more than converting a thumbnail, and a camera gives all its photos the same profile.
+    private static let recent = Mutex<[Key: ProfileTransform]>([:])
+    private static let recentLimit = 8
+
+    let samples: Samples
+    /// False for the many profiles that only describe sRGB.
+    private(set) var changesColors = true
+    private let handle: cmsHTRANSFORM
+
+    /// Nil if the profile is broken, or is for other samples. Viewers then ignore it.
+    static func shared(for profile: [UInt8], samples: Samples) -> ProfileTransform? {
+        let key = Key(profile: profile, samples: samples)
+        if let known = recent.withLock({ $0[key] }) { return known }
+        guard let made = ProfileTransform(profile: profile, samples: samples) else { return nil }
+        recent.withLock { recent in
+            if recent.count >= recentLimit { recent.removeAll() }
+            recent[key] = made
+        }
+        return made
+    }
+
+    /// The transform for the RGBA that a frame of this format becomes.
+    static func shared(for profile: [UInt8], format: PixelFormat) -> ProfileTransform? {
+        if format.isGrey, let grey = shared(for: profile, samples: .grey) { return grey }
+        guard let shallow = shared(for: profile, samples: .rgb) else { return nil }
+        return format.bitDepth > 8 && shallow.changesColors ? shared(for: profile, samples: .deepRGB) : shallow
+    }
+
+    private init?(profile: [UInt8], samples: Samples) {
+        guard let source = cmsOpenProfileFromMem(profile, UInt32(clamping: profile.count)) else { return nil }
+        defer { cmsCloseProfile(source) }
+        guard let sRGB = cmsCreate_sRGBProfile() else { return nil }
+        defer { cmsCloseProfile(sRGB) }
+        // The cache of the last pixel is all that a transform changes, so without it threads can share one.
+        var flags = cmsFLAGS_NOCACHE
+        let layout: UInt32
+        switch samples {
+        case .rgb: layout = MT_CMS_RGBA_8
+        case .inks: layout = MT_CMS_CMYK_8
+        case .deepRGB:
+            layout = MT_CMS_RGBA_16
+            // The usual table of 33 steps a side is coarser than these samples.
+            flags |= cmsFLAGS_COPY_ALPHA | cmsFLAGS_NOOPTIMIZE
+        case .grey:
+            layout = MT_CMS_GREY_8
+            flags |= cmsFLAGS_NOOPTIMIZE
+        }
+        guard
+            let made = cmsCreateTransform(source, layout, sRGB, MT_CMS_RGBA_8, UInt32(INTENT_PERCEPTUAL), UInt32(flags))
+        else { return nil }
+        handle = made
+        self.samples = samples
+        if samples == .rgb { changesColors = movesAnyTestColor() }
+    }
+
+    deinit { cmsDeleteTransform(handle) }
+
+    /// RGBA in sRGB. It may be the same frame, changed.
+    func apply(to frame: Frame) throws -> Frame {
+        if samples == .grey { return applyToGrey(frame) }
+        let result = samples == .rgb ? frame : try Frame(black: frame.size, format: .rgba)
+        let source = frame.planes(of: UInt8.self)[0]
+        let target = result.planes(of: UInt8.self)[0]
+        for y in 0..<frame.size.height { cmsDoTransform(handle, source[y], target[y], UInt32(frame.size.width)) }
+        return withExtendedLifetime(frame) { result }
+    }
+
+    private func applyToGrey(_ frame: Frame) -> Frame {
+        var shades = [SIMD4<UInt8>](repeating: .zero, count: 256)
+        cmsDoTransform(handle, Array(UInt8.min...UInt8.max), &shades, 256)
+        let plane = frame.planes(of: SIMD4<UInt8>.self)[0]
+        for y in 0..<plane.size.height {
+            let row = plane[y]
+            for x in 0..<plane.size.width {
+                var shade = shades[Int(row[x].x)]
+                shade.w = row[x].w
+                row[x] = shade
+            }
+        }
+        return frame
+    }
+
+    private func movesAnyTestColor() -> Bool {
+        let levels: [UInt8] = [0, 8, 24, 64, 128, 192, 255]
+        var colors: [UInt8] = []
+        for red in levels {
+            for green in levels {
+                for blue in levels { colors += [red, green, blue, 0] }
+            }
+        }
+        var converted = colors
+        cmsDoTransform(handle, colors, &converted, UInt32(colors.count / 4))
+        return zip(colors, converted).contains { abs(Int($0) - Int($1)) > 1 }
+    }
+}
+
+/// Profiles that a file may name without holding them.
+package enum StandardProfile {
+    package static let adobeRGB: [UInt8]? = {
+        guard let curve = cmsBuildGamma(nil, 563.0 / 256) else { return nil }
+        defer { cmsFreeToneCurve(curve) }
+        var white = cmsCIExyY(x: 0.3127, y: 0.3290, Y: 1)
+        var primaries = cmsCIExyYTRIPLE(
+            Red: cmsCIExyY(x: 0.64, y: 0.33, Y: 1), Green: cmsCIExyY(x: 0.21, y: 0.71, Y: 1),
+            Blue: cmsCIExyY(x: 0.15, y: 0.06, Y: 1))
+        guard let profile = cmsCreateRGBProfile(&white, &primaries, [curve, curve, curve]) else { return nil }
+        defer { cmsCloseProfile(profile) }
+        var length: UInt32 = 0
+        cmsSaveProfileToMem(profile, nil, &length)
+        var bytes = [UInt8](repeating: 0, count: Int(length))
+        return cmsSaveProfileToMem(profile, &bytes, &length) == 0 ? nil : bytes
+    }()
+}

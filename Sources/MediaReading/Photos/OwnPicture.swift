@@ -1,0 +1,16 @@
+import FFmpegCore
+import MediaPrimitives
+
+/// A photo or an animation whose structure we have read ourselves, so that FFmpeg need not open it.
+struct OwnPicture: Sendable {
+    /// A kind of picture that we know and cannot show.
+    struct Unsupported: Error {
+        /// It completes "the file is ...".
+        let kind: String
+    }
+
+    let track: ListedTrack
+    let coding: any OwnCoding
+    var orientation: Orientation?
+    var isTruncated = false
+}

@@ -1,0 +1,125 @@
+import FFmpegCore
+import MediaPrimitives
+
+/// One directory of tags, as TIFF files and EXIF blocks have them. What cannot be read counts as absent.
+struct TagDirectory {
+    enum Tag: Int64 {
+        case interoperabilityIndex = 1
+        case subfileKind = 254
+        case width = 256
+        case height = 257
+        case bitsPerSample = 258
+        case compression = 259
+        case colorModel = 262
+        case stripOffsets = 273
+        case orientation = 274
+        case samplesPerPixel = 277
+        case stripLengths = 279
+        case tileWidth = 322
+        case subdirectories = 330
+        case extraSamples = 338
+        case sampleFormat = 339
+        case exifDirectory = 34665
+        case profile = 34675
+        case colorSpace = 40961
+        case interoperabilityDirectory = 40965
+        case dngVersion = 50706
+    }
+
+    private struct Entry {
+        let valueSize: Int
+        let count: Int
+        /// The place of the first value in the file.
+        let offset: Int64
+    }
+
+    private static let entrySize = 12
+    private static let largestValue = 16 << 20
+
+    private let file: StructureReader
+    /// Offsets count from the header.
+    private let header: Int64
+    private let isLittleEndian: Bool
+    private var entries: [Tag: Entry] = [:]
+
+    /// The first directory after the header at this place.
+    init(in file: StructureReader, header: Int64) throws {
+        let opening = try file.fields(at: header, count: 8)
+        self.file = file
+        self.header = header
+        isLittleEndian = opening.bytes.first == UInt8(ascii: "I")
+        try readEntries(at: number(in: opening, at: 4, size: 4))
+    }
+
+    func has(_ tag: Tag) -> Bool { entries[tag] != nil }
+
+    func bytes(_ tag: Tag) throws -> [UInt8]? {
+        guard let entry = entries[tag], entry.count * entry.valueSize <= Self.largestValue else { return nil }
+        let bytes = try file.fields(at: entry.offset, count: entry.count * entry.valueSize).bytes
+        return bytes.count == entry.count * entry.valueSize ? bytes : nil
+    }
+
+    func numbers(_ tag: Tag) throws -> [Int] {
+        guard let size = entries[tag]?.valueSize, let bytes = try bytes(tag) else { return [] }
+        let fields = StructureReader.Fields(bytes: bytes)
+        return stride(from: 0, to: bytes.count, by: size).map { Int(number(in: fields, at: $0, size: size)) }
+    }
+
+    func number(_ tag: Tag) throws -> Int? { try numbers(tag).first }
+
+    /// The place in the file of the lowest byte of a tag's first value.
+    func lowestByte(of tag: Tag) -> Int64? {
+        entries[tag].map { isLittleEndian ? $0.offset : $0.offset + Int64($0.valueSize - 1) }
+    }
+
+    var orientation: Orientation? { get throws { try number(.orientation).flatMap(Orientation.init(exif:)) } }
+
+    /// Cameras that follow DCF embed no profile for Adobe RGB. They call the colours uncalibrated, under rule R03.
+    var namesAdobeRGB: Bool {
+        get throws {
+            let uncalibrated = 0xFFFF
+            guard let exif = try directory(.exifDirectory), try exif.number(.colorSpace) == uncalibrated else {
+                return false
+            }
+            let rule = try exif.directory(.interoperabilityDirectory)?.bytes(.interoperabilityIndex)
+            return rule?.starts(with: "R03".utf8) == true
+        }
+    }
+
+    private func directory(_ tag: Tag) throws -> TagDirectory? {
+        guard let offset = try number(tag) else { return nil }
+        var directory = self
+        try directory.readEntries(at: Int64(offset))
+        return directory
+    }
+
+    private mutating func readEntries(at offset: Int64) throws {
+        entries = [:]
+        let start = header + offset + 2
+        let count = Int(number(in: try file.fields(at: start - 2, count: 2), at: 0, size: 2))
+        let list = try file.fields(at: start, count: count * Self.entrySize)
+        for place in stride(from: 0, through: list.bytes.count - Self.entrySize, by: Self.entrySize) {
+            guard let tag = Tag(rawValue: number(in: list, at: place, size: 2)),
+                let valueSize = Self.valueSize(ofType: number(in: list, at: place + 2, size: 2))
+            else { continue }
+            let count = Int(number(in: list, at: place + 4, size: 4))
+            let isInline = count * valueSize <= 4
+            let offset = isInline ? start + Int64(place + 8) : header + number(in: list, at: place + 8, size: 4)
+            entries[tag] = Entry(valueSize: valueSize, count: count, offset: offset)
+        }
+    }
+
+    /// Nil for fractions and the other types that no tag of ours has.
+    private static func valueSize(ofType type: Int64) -> Int? {
+        switch type {
+        case 1, 2, 7: 1
+        case 3, 8: 2
+        case 4, 9, 13: 4
+        default: nil
+        }
+    }
+
+    private func number(in fields: StructureReader.Fields, at offset: Int, size: Int) -> Int64 {
+        isLittleEndian ? fields.littleEndianNumber(at: offset, size: size) : fields.number(at: offset, size: size)
+    }
+}
