@@ -87,7 +87,7 @@ received = nextSignal()
 
     /// Skips the libraries' exit handlers, which cost time and could race with threads that are still at work.
     private func exit(_ code: Int32) -> Never {
-        OutputFile.removeUnfinished()
+        Unfinished.removeAll()
         _exit(code)
     }
 }

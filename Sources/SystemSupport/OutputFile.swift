@@ -1,6 +1,5 @@
 import Glibc
 import MediaPrimitives
-import Synchronization
 
 /// A file that appears under its name whole, on `commit()`, or not at all.
 package final class OutputFile {
@@ -8,7 +7,6 @@ package final class OutputFile {
     package let descriptor: FileDescriptor
     private var temporary: FilePath?
 
-    private static let temporaries = Mutex<Set<FilePath>>([])
     private static let canNameOpenFiles = access("/proc/self/fd", X_OK) == 0
 
     /// Makes the parent folders and opens the file, still unseen.
@@ -37,7 +35,7 @@ package final class OutputFile {
             temporary = name
             keepPermissionsOfReplacedFile()
         } catch {
-            Self.temporaries.withLock { _ = $0.remove(name) }
+            Unfinished.forget(name)
             throw MediaError(writing: path, errno: error.code)
         }
     }
@@ -51,7 +49,7 @@ package final class OutputFile {
     deinit {
         guard let temporary else { return }
         temporary.remove()
-        Self.temporaries.withLock { _ = $0.remove(temporary) }
+        Unfinished.forget(temporary)
     }
 
     /// Writes a whole file in one go.
@@ -105,21 +103,15 @@ package final class OutputFile {
         let name = temporary ?? Self.reserveTemporary(beside: path)
         let isNamed = temporary != nil || link(as: name)
         temporary = name
-        guard isNamed, name.withCString({ from in path.withCString { rename(from, $0) } }) == 0 else {
-            throw MediaError(writing: path, errno: errno)
-        }
-    }
-
-    /// Removes every unfinished file, for a process that is about to exit without unwinding.
-    package static func removeUnfinished() {
-        temporaries.withLock { for name in $0 { name.remove() } }
+        guard isNamed else { throw MediaError(writing: path, errno: errno) }
+        try name.move(to: path)
     }
 
     static func temporaryName() -> String { ".mediatool-\(String(UInt64.random(in: 0...UInt64.max), radix: 36)).tmp" }
 
     private static func reserveTemporary(beside path: FilePath) -> FilePath {
         let name = path.parent.appending(temporaryName())
-        temporaries.withLock { _ = $0.insert(name) }
+        Unfinished.add(name)
         return name
     }
 

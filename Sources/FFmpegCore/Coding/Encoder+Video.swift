@@ -33,6 +33,8 @@ package struct VideoEncoderSettings: Sendable {
     package var threads: Int
     /// Further options of x264 or x265, as `name=value`.
     package var tuning: [String] = []
+    /// Whether the same pictures must give the same bytes, however many threads there are.
+    package var isRepeatable = false
 
     package init(
         size: PixelSize, color: ColorTags, timeBase: MediaTime, frameInterval: MediaTime, speed: String, rate: Rate,
@@ -47,6 +49,23 @@ package struct VideoEncoderSettings: Sendable {
         self.threads = min(max(threads, 1), 1024)
     }
 
+    fileprivate var threadsOfX264: Int {
+        // Half as many again as the cores is x264's own rule.
+        let usual = min(threads * 3 / 2, 32)
+        guard isRepeatable else { return usual }
+        // Under a ceiling, the threads race. Without one, all counts in this range give the same bytes.
+        return ceiling != nil ? 1 : min(max(usual, 2), 9)
+    }
+
+    fileprivate var fullTuning: [String] {
+        guard isRepeatable else { return tuning }
+        let fixed =
+            isHEVC
+            ? ["frame-threads=2", "lookahead-slices=0", "const-vbv=1"]
+            : ["lookahead-threads=1", "mvrange-thread=56", "cpu-independent=1"]
+        return fixed + tuning
+    }
+
     fileprivate static func bounded(_ bits: Int64) -> Int64 { min(max(bits, 1000), 1_000_000_000) }
 }
 
@@ -56,10 +75,10 @@ extension Encoder {
         if case .quality(let crf) = settings.rate { options["crf"] = "\(crf)" }
         if settings.isHEVC {
             let log = FFmpegLog.isVerbose ? "info" : "none"
-            options["x265-params"] = (["log-level=\(log)", "pools=\(settings.threads)", "info=0"] + settings.tuning)
+            options["x265-params"] = (["log-level=\(log)", "pools=\(settings.threads)", "info=0"] + settings.fullTuning)
                 .joined(separator: ":")
-        } else if !settings.tuning.isEmpty {
-            options["x264-params"] = settings.tuning.joined(separator: ":")
+        } else if !settings.fullTuning.isEmpty {
+options["x264-params"] = settings.fullTuning.joined(separator: ":")
         }
         try self.init(name: settings.isHEVC ? "libx265" : "libx264", options: options) { context in
             context.pointee.width = Int32(clamping: settings.size.width)
@@ -74,8 +93,8 @@ extension Encoder {
             context.pointee.color_trc = transfer
             context.pointee.color_range = range
             context.pointee.flags |= AV_CODEC_FLAG_GLOBAL_HEADER
-            // Half as many again as the cores is x264's own rule; x265 sizes its frame threads from its pool.
-            context.pointee.thread_count = settings.isHEVC ? 0 : Int32(min(settings.threads * 3 / 2, 32))
+            // x265 sizes its frame threads from its pool.
+            context.pointee.thread_count = settings.isHEVC ? 0 : Int32(settings.threadsOfX264)
             Self.set(settings.rate, ceiling: settings.ceiling, in: context)
         }
     }

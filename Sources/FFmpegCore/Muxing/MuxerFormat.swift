@@ -1,7 +1,7 @@
 /// A container that we write, with FFmpeg's options for it.
 package struct MuxerFormat: Sendable {
     let name: String
-    let options: [String: String]
+    private(set) var options: [String: String]
     /// Whether FFmpeg may hold packets back to interleave them.
     var interleaves = false
 
@@ -21,6 +21,14 @@ package struct MuxerFormat: Sendable {
     /// An MP4 in fragments, of which `Muxer.flush()` ends each. What was flushed plays, whatever happens later.
     package static func fragmentedMP4(for tracks: [OutputTrack]) -> MuxerFormat {
         mp4(for: tracks, flags: "+frag_custom+delay_moov+default_base_moof+frag_discont+skip_trailer")
+    }
+
+    /// One track of a stream, in fragments. It has no edit list, which players of streams treat in different ways.
+    package static func segments(of track: OutputTrack) -> MuxerFormat {
+        var format = fragmentedMP4(for: [track])
+        format.options["use_editlist"] = "0"
+        format.options["fflags"] = "+bitexact"
+        return format
     }
 
     /// Past 4 GB it becomes RF64.

@@ -12,6 +12,7 @@ package enum CopyObstacle: Error, Hashable, Sendable, CustomStringConvertible {
     case hiddenFramesInTrim, hiddenOpening, hiddenMiddle
     case missingParameterSets, changingPictureSets, changingFormat, changingSizeOrFormat
     case overBitRate(Int64)
+    case longGOPs, shorterThanSound, turnedOrStretched
     case noWholeGOP, noFreeID, unlikeEnds, faultyJoin
 
     /// Finishes the sentence "The video is encoded: ...".
@@ -34,6 +35,9 @@ package enum CopyObstacle: Error, Hashable, Sendable, CustomStringConvertible {
         case .changingFormat: "its format changes on the way"
         case .changingSizeOrFormat: "its size or format changes on the way"
         case .overBitRate(let cap): "its bit rate is over \(Quantity.text(cap, unit: "b/s"))"
+        case .longGOPs: "its keyframes are too far apart to cut it into segments"
+        case .shorterThanSound: "it starts after its sound, or ends before it"
+        case .turnedOrStretched: "it is stored turned or stretched"
         case .noWholeGOP: "no whole closed GOP lies inside the trim"
         case .noFreeID: "it has no free parameter set id"
         case .unlikeEnds: "its two ends differ in format"
@@ -44,11 +48,12 @@ package enum CopyObstacle: Error, Hashable, Sendable, CustomStringConvertible {
 
 /// The same for sound.
 package enum SoundCopyObstacle: Error, Hashable, Sendable, CustomStringConvertible {
-    case gapsOrOverlaps, changingFormat
+    case gapsOrOverlaps, changingFormat, shorterThanPicture
 
     package var description: String {
         switch self {
         case .gapsOrOverlaps: "it has gaps or overlaps, which are evened out"
+        case .shorterThanPicture: "it is shorter than the picture, and the rest is filled with silence"
         case .changingFormat: "its rate or channels change on the way"
         }
     }

@@ -2,25 +2,38 @@ import MediaReading
 import Synchronization
 import SystemSupport
 
+/// How a run may use the machine.
+package struct Effort: Sendable {
+    /// Nil means the cores that the process may use.
+    package let threadCount: Int?
+    /// Whether the output must be the same, byte for byte, on any number of threads. That can cost time.
+    package let isRepeatable: Bool
+
+    package init(threadCount: Int? = nil, isRepeatable: Bool = false) {
+        self.threadCount = threadCount
+        self.isRepeatable = isRepeatable
+    }
+}
+
 /// What the stages of one run share. When the run ends, however it ends, all their threads have ended too.
 package final class JobScope: Sendable {
     package let interrupt: Interrupt
     /// The threads that a decoder or an encoder may use.
     package let threadCount: Int
+    package let isRepeatable: Bool
     package let threads = ThreadGroup()
     private let notes = Mutex<[String]>([])
 
-    private init(interrupt: Interrupt, threadCount: Int) {
+    private init(interrupt: Interrupt, effort: Effort) {
         self.interrupt = interrupt
-        self.threadCount = threadCount
+        threadCount = min(max(1, effort.threadCount ?? usableCoreCount), 1024)
+        isRepeatable = effort.isRepeatable
     }
 
-    /// With no `threadCount`, the run uses the cores that the process may use.
-    package static func run<Value>(_ parent: Interrupt, threadCount: Int? = nil, _ body: (JobScope) throws -> Value)
+    package static func run<Value>(_ parent: Interrupt, effort: Effort = Effort(), _ body: (JobScope) throws -> Value)
         throws -> Value
     {
-        let scope = JobScope(
-            interrupt: Interrupt(parent: parent), threadCount: min(max(1, threadCount ?? usableCoreCount), 1024))
+        let scope = JobScope(interrupt: Interrupt(parent: parent), effort: effort)
         defer {
             scope.interrupt.raise()
             scope.threads.join()

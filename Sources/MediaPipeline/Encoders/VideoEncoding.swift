@@ -58,6 +58,17 @@ extension VideoTimeline {
 }
 
 extension VideoEncoderSettings {
+    /// For the pictures of a canvas, with the threads of a run.
+    package init(
+        for canvas: Canvas, timeBase: MediaTime, frameInterval: MediaTime, speed: String, rate: Rate, in scope: JobScope
+    ) {
+        self.init(
+            size: canvas.size, color: canvas.color, timeBase: timeBase, frameInterval: frameInterval, speed: speed,
+            rate: rate, threads: scope.threadCount)
+        format = canvas.format
+        isRepeatable = scope.isRepeatable
+    }
+
     /// Options of x264 for a constant rate and closed GOPs of one length with no B-frames, as live ingest wants them.
     package static func liveTuning(gop: Int) -> [String] {
         ["keyint=\(gop)", "min-keyint=\(gop)", "scenecut=0", "bframes=0", "open-gop=0", "force-cfr=1"]

@@ -33,3 +33,20 @@ package final class TeeSink: PacketSink {
     }
     package func finish(ends: [MediaTime?]) throws { for sink in sinks { try sink.finish(ends: ends) } }
 }
+
+/// Gives each track to a sink of its own.
+package final class SplitSink: PacketSink {
+    private let sinks: [any PacketSink]
+
+    package init(_ sinks: [any PacketSink]) { self.sinks = sinks }
+
+    package func start(_ tracks: [OutputTrack?]) throws {
+        for (sink, track) in zip(sinks, tracks) { try sink.start([track]) }
+    }
+
+    package func write(_ packet: Packet, track: Int) throws { try sinks[track].write(packet, track: 0) }
+
+    package func finish(ends: [MediaTime?]) throws {
+        for (sink, end) in zip(sinks, ends) { try sink.finish(ends: [end]) }
+    }
+}

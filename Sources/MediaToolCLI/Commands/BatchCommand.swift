@@ -53,7 +53,7 @@ extension Command {
         guard let socket = try? FileDescriptor(owning: ChildProcess.channelDescriptor), socket.status.kind == .pipe
         else { throw invocation.usageError("Only 'mediatool batch' runs this command.") }
         @Sendable func end() -> Never {
-            OutputFile.removeUnfinished()
+            Unfinished.removeAll()
             _exit(0)
         }
         // Even a decoder that is stuck cannot outlive the batch.

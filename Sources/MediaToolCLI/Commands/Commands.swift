@@ -6,7 +6,7 @@ extension Command {
         .info,
         .thumbs,
         .storyboard,
-        .blur, .export, .audio, .compose, .loop, .broadcast, .devices, .batch, .merge, .preview,
+        .blur, .animate, .export, .audio, .hls, .compose, .loop, .broadcast, .devices, .batch, .merge, .preview,
         .batchWorker,
         .cache,
         .prefetch,

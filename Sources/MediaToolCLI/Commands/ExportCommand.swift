@@ -76,13 +76,11 @@ extension ExportPlan {
             "duration": duration, "width": size.width, "height": size.height, "video": video.rawValue,
             "audio": audio?.rawValue,
             "reasons": reasons,
-            "droppedTracks": droppedTracks.map { ["id": $0.id, "codec": $0.codec, "reason": $0.reason] as JSON },
+            "droppedTracks": droppedTracks.map(\.json),
         ]
     }
 
     fileprivate func text(headline: String) -> String {
-        let dropped = droppedTracks.map { "Track \($0.id) (\($0.codec)) is dropped: \($0.reason)." }
-        return (["\(headline)  \(size)  \(duration.clockText)"] + (reasons + dropped).map { "  " + $0 }).joined(
-            separator: "\n")
+        "\(headline)  \(size)  \(duration.clockText)\n" + explanation(reasons, droppedTracks)
     }
 }

@@ -53,7 +53,7 @@ struct AudioJob {
                 once: { try measure(in: scope, progress: output == nil ? progress : { _ in }) }, in: scope)
             if let output, let kind {
                 try write(
-                    format, as: kind, to: MovieDestination(output, threadCount: nil, progress: progress), in: scope)
+                    format, as: kind, to: MovieDestination(output, progress: progress), in: scope)
             }
             guard let measures = try measuring.next() else { throw MediaError.cancelled }
             try output?.commit()

@@ -17,6 +17,11 @@ package struct ExportAudit {
             self.longestGap = longestGap
             self.seconds = seconds
         }
+
+        init(ticks: [Int64], timeBase: MediaTime, end: MediaTime) {
+            let account = TrackAccount(ticks: ticks, timeBase: timeBase)
+            self.init(frameCount: account.frameCount, longestGap: account.longestGap.seconds, seconds: end.seconds)
+        }
     }
 
     /// Damage that freezes the picture for no longer than this is a warning.
@@ -46,17 +51,14 @@ package struct ExportAudit {
     func check(_ output: any ByteSource, videoEnd: MediaTime, keepsEveryFrame: Bool, interrupt: Interrupt) throws {
         let demuxer = try Demuxer(source: output, limits: MediaLimits(), interrupt: interrupt, probes: false)
         guard let stream = demuxer.streams.first else { throw file.container.lossError(at: nil) }
-        // The source's last frame was found by a seek, so it also counts where reading straight on broke off.
-        let lastFrame = try file.extent(interrupt).lastFrameTime ?? .zero
-        let expectedEnd = max(videoEnd, min(lastFrame, range.stretch.end) - range.stretch.start)
+        let end = stream.time(ofTick: (stream.startTime ?? 0) + (stream.duration ?? 0))
+        let expectedEnd = try expectedEnd(atLeast: videoEnd, interrupt: interrupt)
         func fault(written ticks: [Int64], source: TrackAccount?) -> String? {
-            let written = TrackAccount(ticks: ticks, timeBase: stream.timeBase)
-            let end = stream.time(ofTick: (stream.startTime ?? 0) + (stream.duration ?? 0))
-            let found = Summary(
-                frameCount: written.frameCount, longestGap: written.longestGap.seconds, seconds: end.seconds)
-            return Self.fault(
-                in: found, expecting: summary(of: keepsEveryFrame ? source : nil, seconds: expectedEnd.seconds))
+            Self.fault(
+                in: Summary(ticks: ticks, timeBase: stream.timeBase, end: end),
+                expecting: summary(of: keepsEveryFrame ? source : nil, seconds: expectedEnd.seconds))
         }
+
         let indexed = demuxer.index(of: stream.index).filter { !$0.isHidden }.map(\.tick)
         guard fault(written: indexed, source: account) != nil else { return }
 
@@ -66,12 +68,30 @@ package struct ExportAudit {
         while let packet = try demuxer.read() {
             if !packet.isHidden, let tick = packet.pts { shown.append(tick) }
         }
-        let exact = try account.map { _ in
-            try TrackAccount(of: file, ticks: range.ticks, isExact: true, interrupt: interrupt)
-        }
-        guard let fault = fault(written: shown, source: exact) else { return }
-        throw MediaError(
-            .damagedInput, "The export of \(file.name) \(fault). The file is damaged: upload or fetch it again.")
+        if let fault = fault(written: shown, source: try exactAccount(interrupt)) { throw damage(fault) }
+    }
+
+    /// For a job that changes the pictures' times later on: the ticks of the range at which they were decoded.
+    func check(decoded ticks: [Int64], end: MediaTime, interrupt: Interrupt) throws {
+        let found = Summary(ticks: ticks, timeBase: range.timeBase, end: end)
+        let seconds = try expectedEnd(atLeast: end, interrupt: interrupt).seconds
+        guard Self.fault(in: found, expecting: summary(of: account, seconds: seconds)) != nil else { return }
+        let exact = summary(of: try exactAccount(interrupt), seconds: seconds)
+        if let fault = Self.fault(in: found, expecting: exact) { throw damage(fault) }
+    }
+
+    /// The source's last frame was found by a seek, so it also counts where reading straight on broke off.
+    private func expectedEnd(atLeast end: MediaTime, interrupt: Interrupt) throws -> MediaTime {
+        let lastFrame = try file.extent(interrupt).lastFrameTime ?? .zero
+        return max(end, min(lastFrame, range.stretch.end) - range.stretch.start)
+    }
+
+    private func exactAccount(_ interrupt: Interrupt) throws -> TrackAccount? {
+        try account.map { _ in try TrackAccount(of: file, ticks: range.ticks, isExact: true, interrupt: interrupt) }
+    }
+
+    private func damage(_ fault: String) -> MediaError {
+        MediaError(.damagedInput, "The export of \(file.name) \(fault). The file is damaged: upload or fetch it again.")
     }
 
     private func summary(of account: TrackAccount?, seconds: Double) -> Summary {

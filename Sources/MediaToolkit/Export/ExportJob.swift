@@ -58,7 +58,7 @@ struct ExportJob: MovieJob {
         while true {
             let planner = try ExportPlanner(source: source, settings: settings, budget: budget)
             do {
-                return try JobScope.run(interrupt, threadCount: destination.threadCount) {
+                return try JobScope.run(interrupt, effort: destination.effort) {
                     try attempt(planner, to: destination, in: $0)
                 }
             } catch let obstacle as CopyObstacle {
@@ -140,6 +140,7 @@ struct ExportJob: MovieJob {
             frameInterval: range.timeline.encoderInterval,
             speed: settings.speed.rawValue, rate: .quality(crf: settings.crf ?? Self.smartCutCRF),
             threads: scope.threadCount)
+        encoding.isRepeatable = scope.isRepeatable
         encoding.ceiling = settings.maximumBitRate.map(BitRateWindow.ceiling)
         let copy = Splice.Piece.copied(span, range) { [file] in file }
         return try Splice(end(span.head) + [copy] + end(span.tail), rules: rules, encoding: encoding, in: scope)

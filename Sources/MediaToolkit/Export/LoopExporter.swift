@@ -59,7 +59,7 @@ public struct LoopExporter: Sendable {
             let path = try FilePath(local: destination)
             try path.checkNameHoldsMP4()
             let file = try asset.file(interrupt)
-            return try JobScope.run(interrupt, threadCount: threadCount) {
+            return try JobScope.run(interrupt, effort: Effort(threadCount: threadCount)) {
                 try write(file, to: path, progress: progress, in: $0)
             }
         }
@@ -80,9 +80,9 @@ public struct LoopExporter: Sendable {
         canvas.aspect = size == nil ? .fit : aspect
 
         var settings = VideoEncoderSettings(
-            size: canvas.size, color: canvas.color, timeBase: VideoRange.fineTimeBase(dividing: frameDuration),
+            for: canvas, timeBase: VideoRange.fineTimeBase(dividing: frameDuration),
             frameInterval: frameDuration, speed: EncoderSpeed.veryfast.rawValue,
-            rate: bitRate.map { .average(bitsPerSecond: $0) } ?? .quality(crf: 23), threads: scope.threadCount)
+            rate: bitRate.map { .average(bitsPerSecond: $0) } ?? .quality(crf: 23), in: scope)
         settings.ceiling = VideoEncoderSettings.Ceiling(bitsPerSecond: bitRate ?? 6_000_000)
         settings.tuning = VideoEncoderSettings.liveTuning(gop: gop)
         let video = try VideoEncoding(loop.drawn(on: canvas, in: scope).readingAhead(in: scope), settings: settings)
@@ -102,7 +102,7 @@ public struct LoopExporter: Sendable {
         sound.dropsPriming = true
 
         let destination = MovieDestination(
-            try OutputFile(path: path, sparing: file.source.identity), threadCount: threadCount, progress: progress)
+            try OutputFile(path: path, sparing: file.source.identity), progress: progress)
         let sink = destination.sink(in: scope)
         sink.tags = file.container.metadata
         sink.trackTags = [file.videoStream?.metadata ?? [:], sounds.preferred?.stream.metadata ?? [:]]

@@ -5,16 +5,15 @@ import SystemSupport
 /// Where an MP4 goes, and who hears of it on the way.
 package struct MovieDestination {
     let file: OutputFile
-    /// Nil means the cores that the process may use.
-    let threadCount: Int?
+    let effort: Effort
     /// Told the share that is done. It starts again from 0 with each new attempt.
     let progress: (Double) -> Void
     /// Told the size that the file is about to reach. It may stop the job by throwing.
     var willGrow: (Int64) throws -> Void = { _ in }
 
-    init(_ file: OutputFile, threadCount: Int?, progress: @escaping (Double) -> Void) {
+    init(_ file: OutputFile, effort: Effort = Effort(), progress: @escaping (Double) -> Void) {
         self.file = file
-        self.threadCount = threadCount
+        self.effort = effort
         self.progress = progress
     }
 

@@ -51,10 +51,8 @@ package struct EncodingPlan: Sendable {
         -> VideoEncoderSettings
     {
         var encoding = VideoEncoderSettings(
-            size: canvas.size, color: canvas.color, timeBase: timeBase, frameInterval: frameInterval,
-            speed: settings.speed.rawValue, rate: rate, threads: scope.threadCount)
+            for: canvas, timeBase: timeBase, frameInterval: frameInterval, speed: settings.speed.rawValue, rate: rate, in: scope)
         encoding.isHEVC = settings.preset == .hevc
-        encoding.format = canvas.format
         encoding.ceiling = settings.maximumBitRate.map(BitRateWindow.ceiling)
         return encoding
     }

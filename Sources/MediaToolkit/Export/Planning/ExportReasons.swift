@@ -5,7 +5,7 @@ import MediaReading
 import SystemSupport
 
 /// Why a video is encoded. Its text finishes the sentence "The video is encoded: ...".
-package enum EncodingCause: Hashable, Sendable, CustomStringConvertible {
+package enum EncodingCause: Error, Hashable, Sendable, CustomStringConvertible {
     /// Why a copy cannot start or end where the export does.
     package enum Cut: Sendable { case offKeyframes, openStart }
 

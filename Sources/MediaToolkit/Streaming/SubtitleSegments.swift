@@ -1,0 +1,34 @@
+import FFmpegCore
+import MediaPipeline
+import SystemSupport
+
+extension SegmentList {
+    /// Writes cues, which are in order of start, as WebVTT. One that spans a cut stands in the segments on both sides.
+    init(name: String, cues: [SubtitleCue], cuts: SegmentCuts, in folder: DraftFolder) throws {
+        self.init(name: name)
+        let zero = SegmentSink.lead.count(of: MediaTime(value: 1, timescale: 90000))
+        let header = "WEBVTT\nX-TIMESTAMP-MAP=MPEGTS:\(zero),LOCAL:00:00:00.000\n\n"
+        var later = cues[...]
+        var showing: [SubtitleCue] = []
+        for span in cuts.spans {
+            let starting = later.prefix { $0.span.lowerBound < span.upperBound }
+            later = later[starting.endIndex...]
+            showing = showing.filter { $0.span.upperBound > span.lowerBound } + starting
+            let bytes = Array((header + showing.map(\.webVTT).joined()).utf8)
+            let file = "\(name)-\(segments.count).vtt"
+            try folder.write(bytes, as: file)
+            hash.update(bytes)
+            segments.append(Part(file: file, bytes: Int64(bytes.count), seconds: (span.upperBound - span.lowerBound).seconds))
+        }
+    }
+}
+
+extension SubtitleCue {
+    /// The text stays text: it can open no tag, and no blank line or arrow in it can start another cue.
+    fileprivate var webVTT: String {
+        let escapes: [Unicode.Scalar: String] = ["&": "&amp;", "<": "&lt;", ">": "&gt;", "\0": ""]
+        let escaped = text.unicodeScalars.map { escapes[$0] ?? String($0) }.joined()
+        let lines = escaped.split(whereSeparator: \.isNewline).map(\.trimmed).filter { !$0.isEmpty }
+        return "\(span.lowerBound.clockText) --> \(span.upperBound.clockText)\n\(lines.joined(separator: "\n"))\n\n"
+    }
+}
