@@ -20,6 +20,7 @@ package struct PixelFormat: Hashable, Sendable {
     package static let rgba = PixelFormat(AV_PIX_FMT_RGBA)
     /// Laid out as RGBA, and opaque whatever the fourth byte holds.
     package static let paddedRGB = PixelFormat(AV_PIX_FMT_RGB0)
+    static let bgra = PixelFormat(AV_PIX_FMT_BGRA)
     static let deepRGBA = PixelFormat(AV_PIX_FMT_RGBA64LE)
     static let grey = PixelFormat(AV_PIX_FMT_GRAY8)
     static let deepGrey = PixelFormat(AV_PIX_FMT_GRAY16LE)

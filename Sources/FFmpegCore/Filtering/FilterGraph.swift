@@ -2,7 +2,7 @@ internal import CFFmpeg
 import MediaPrimitives
 import SystemSupport
 
-/// A chain of libavfilter's filters with one input and one output. One thread at a time may use it.
+/// A chain of libavfilter's filters with one output. One thread at a time may use it.
 package final class FilterGraph {
     /// libavfilter takes about 55 ms to load, so only jobs that need it do.
     private struct Library: Sendable {
@@ -35,11 +35,11 @@ package final class FilterGraph {
 
     private let library: Library
     private var graph: Library.Graph?
-    private var input: Library.Filter?
+    private var inputs: [Library.Filter] = []
     private var output: Library.Filter?
 
     /// `description` is ours alone: no text of a user's may be part of it.
-    private init(_ description: String) throws {
+    init(_ description: String) throws {
         FFmpegLog.install()
         library = try Library.shared.get()
         let graph = try allocated(library.allocate())
@@ -50,7 +50,7 @@ package final class FilterGraph {
         try Self.check(library.parse(graph, description, &openInputs, &openOutputs))
         let filters = UnsafeBufferPointer(start: graph.pointee.filters, count: Int(graph.pointee.nb_filters))
             .compactMap(\.self)
-        input = filters.first { $0.pointee.nb_inputs == 0 }
+        inputs = filters.filter { $0.pointee.nb_inputs == 0 }
         output = filters.first { $0.pointee.nb_outputs == 0 }
         try Self.check(library.configure(graph, nil))
     }
@@ -65,17 +65,16 @@ package final class FilterGraph {
             "abuffer=sample_rate=\(format.sampleRate):sample_fmt=fltp:\(speakers),\(filters),aformat=fltp,abuffersink")
     }
 
-    package convenience init(pictures size: PixelSize, format: PixelFormat, timeBase: MediaTime, filters: String) throws
-    {
-        let source = "buffer=video_size=\(size):pix_fmt=\(format.rawValue):time_base=\(timeBase.exactText)"
-        try self.init("\(source),\(filters),buffersink")
+    /// The description of an input of pictures.
+    static func source(of size: PixelSize, format: PixelFormat, timeBase: MediaTime) -> String {
+        "buffer=video_size=\(size):pix_fmt=\(format.rawValue):time_base=\(timeBase.exactText)"
     }
 
     deinit { library.free(&graph) }
 
     /// Takes a frame, or nil after the last.
-    package func send(_ frame: Frame?) throws {
-        try Self.check(library.send(allocated(input), frame?.pointer))
+    package func send(_ frame: Frame?, input: Int = 0) throws {
+        try Self.check(library.send(inputs[input], frame?.pointer))
     }
 
     /// Nil when nothing more is ready.

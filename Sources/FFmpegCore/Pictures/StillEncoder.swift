@@ -18,7 +18,7 @@ package enum StillEncoder {
         case .webp:
             // Given RGB, libwebp converts with the matrix that WebP readers assume.
             let options = ["quality": "\(min(max(quality, 1), 100))", "compression_level": "3"]
-            return try encode(convert(image, to: PixelFormat(AV_PIX_FMT_BGRA)), with: "libwebp", options: options)
+            return try encode(convert(image, to: .bgra), with: "libwebp", options: options)
         }
     }
 

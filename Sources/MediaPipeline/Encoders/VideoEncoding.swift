@@ -2,7 +2,7 @@ import FFmpegCore
 import MediaPrimitives
 import MediaReading
 
-/// H.264 or HEVC packets from pictures.
+/// Packets from pictures.
 package final class VideoEncoding: PacketSource {
     package var track: OutputTrack
     package private(set) var position = MediaTime.zero
@@ -17,10 +17,15 @@ package final class VideoEncoding: PacketSource {
     private var pictureCount = 0
     private var isFlushed = false
 
-    package init(_ pictures: any PictureSource, settings: VideoEncoderSettings) throws {
+    package init(_ pictures: any PictureSource, encoder: Encoder, timeBase: MediaTime) throws {
         self.pictures = pictures
-        encoder = try Encoder(video: settings)
-        track = OutputTrack(codec: try encoder.parameters(), timeBase: settings.timeBase)
+        self.encoder = encoder
+        track = OutputTrack(codec: try encoder.parameters(), timeBase: timeBase)
+    }
+
+    /// H.264 or HEVC.
+    package convenience init(_ pictures: any PictureSource, settings: VideoEncoderSettings) throws {
+        try self.init(pictures, encoder: Encoder(video: settings), timeBase: settings.timeBase)
     }
 
     package func advance() throws -> [Packet]? {

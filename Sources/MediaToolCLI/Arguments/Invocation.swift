@@ -91,10 +91,12 @@ struct Invocation: Sendable {
         let name = Word(bytes: head).text
         let known = command.allOptions
         guard let option = known.first(where: { $0.flag == name || $0.short.map { "-\($0)" } == name }) else {
-            let advice = name.closest(in: known.map(\.flag)).map { "Did you mean \($0)?" }
-            throw usageError(
-                "There is no option \(Word(name).shownSafely). \(advice ?? "Put -- before a file name that starts with a dash.")"
-            )
+            let mayBeFile = word.status != nil || !(isLong ? Word(name) : word).fileExtension.isEmpty
+            let advice =
+                mayBeFile
+                ? " Put -- before a file name that starts with a dash."
+                : name.closest(in: known.map(\.flag)).map { " Did you mean \($0)?" } ?? ""
+            throw usageError("There is no option \(Word(name).shownSafely).\(advice)")
         }
         let hasValue = word.bytes.count > head.count
         return (option, hasValue ? Word(bytes: word.bytes.dropFirst(head.count + (isLong ? 1 : 0))) : nil)

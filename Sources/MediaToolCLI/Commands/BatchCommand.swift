@@ -7,6 +7,9 @@ private let list = Option(
     "list", value: "FILE", isRepeatable: true, help: "More inputs, as lines, CSV or JSON; - reads standard input.")
 private let recipe = Option(
     "recipe", value: "FILE", help: "The outputs and their options (default: poster, placeholder, storyboard, video).")
+private let kinds = Option(
+    "kinds", value: "LIST", choices: Batch.Kind.allCases.map(\.rawValue),
+    help: "Choose the files in folders by content: any of video,photo,audio (default: by a video extension).")
 private let jobs = Option("jobs", short: "j", value: "N", help: "Items to work on at once (default: one a thread).")
 private let maxMemory = Option(
     "max-memory", value: "SIZE", help: "Memory for all items, by estimate (default: 3/4 of what is free).")
@@ -14,7 +17,6 @@ private let itemTimeout = Option(
     "item-timeout", value: "D", help: "Fail an item after this long (default: after 10m without progress).")
 private let shard = Option("shard", value: "I/N", help: "Do only part I of N, from 1; 'merge' joins the parts.")
 private let prune = Option("prune", help: "Remove the outputs of items that are no longer among the inputs.")
-private let dryRun = Option("dry-run", help: "List what would be made, and write nothing.")
 private let junit = Option("junit", value: "FILE", help: "Also write the outcome of each item as JUnit XML.")
 private let withPreview = Option("preview", help: "Also write index.html, which shows the results as stories.")
 
@@ -23,11 +25,11 @@ extension Command {
         name: "batch", usage: "INPUT... -o DIR", summary: "Prepare files, folders and URLs, redoing only what changed.",
         operandCount: 0...Int.max,
         options: [
-            output, list, recipe, jobs, .threads, maxMemory, itemTimeout, shard, prune, dryRun, junit, withPreview,
+            output, list, recipe, kinds, jobs, .threads, maxMemory, itemTimeout, shard, prune, .dryRun, junit, withPreview,
         ]
             + Option.input,
         examples: [
-            "batch uploads -o public/media", "batch --list videos.csv --recipe recipe.json -o out --junit report.xml",
+            "batch uploads --kinds video,photo,audio -o public/media", "batch --list videos.csv --recipe recipe.json -o out --junit report.xml",
             "batch uploads -o parts --shard 1/2", "batch uploads -o parts --shard 2/2",
         ]
     ) { invocation in
@@ -91,7 +93,8 @@ private func makeBatch(_ invocation: Invocation) throws -> Batch {
     batch.maximumMemoryBytes = try invocation.value(maxMemory, .quantity)
     batch.itemTimeout = try invocation.wait(itemTimeout)
     batch.assetOptions = try invocation.assetOptions()
-    batch.isDryRun = invocation.has(dryRun)
+    batch.kinds = try invocation.value(kinds, .kinds)
+    batch.isDryRun = invocation.has(.dryRun)
     batch.prunes = invocation.has(prune)
     if let path = invocation.path(recipe) { batch.recipe = try Batch.Recipe(contentsOf: path.url) }
     if let manifest = folder.appending(Manifest.fileName).status?.identity,
@@ -120,7 +123,7 @@ private func reply(for report: Batch.Report, of batch: Batch, elapsed: Duration)
     let failures = report.outcomes.filter { $0.error != nil }
     var json: JSON = [
         "done": batch.isDryRun ? 0 : report.doneCount, "skipped": report.skippedCount, "failed": failures.count,
-        "pruned": report.prunedCount, "manifest": manifest,
+        "ignored": report.ignoredFileCount, "pruned": report.prunedCount, "manifest": manifest,
         "failures": failures.map { ["id": $0.id, "source": $0.source, "error": $0.error] as JSON },
     ]
     let counts =
@@ -139,9 +142,15 @@ private func reply(for report: Batch.Report, of batch: Batch, elapsed: Duration)
     }
     var warnings = report.outcomes.flatMap(\.warnings) + report.warnings
     if report.ignoredFileCount > 0 {
-        lines.insert("Passed over \(report.ignoredFileCount.counting("file")) with no video extension.", at: 0)
+        let cause = batch.kinds == nil ? "with no video extension" : "of other kinds"
+        lines.insert("Passed over \(report.ignoredFileCount.counting("file")) \(cause).", at: 0)
     }
-    if report.outcomes.isEmpty, batch.shard == nil { warnings.append("No videos were found among the inputs.") }
+    if let count = report.ignoredMediaCount {
+        warnings.append("Passed over \(count.counting("file")) of photos or sound. To include them, add --kinds video,photo,audio.")
+    }
+    if report.outcomes.isEmpty, batch.shard == nil {
+        warnings.append("No \(batch.kinds == nil ? "videos" : "files of those kinds") were found among the inputs.")
+    }
     var errors = failures.prefix(20).compactMap(\.error)
     if failures.count > errors.count {
         errors.append(
@@ -150,6 +159,16 @@ private func reply(for report: Batch.Report, of batch: Batch, elapsed: Duration)
     return Reply(
         json: json, text: lines.joined(separator: "\n"), warnings: warnings, errors: errors,
         exitCode: failures.isEmpty ? 0 : 1)
+}
+
+extension ValueKind<Set<Batch.Kind>> {
+    fileprivate static var kinds: Self {
+        Self("any of video, photo and audio, with commas between them") { text in
+            let words = text.lowercased().split { $0 == "," || $0.isWhitespace }
+            let kinds = words.compactMap { Batch.Kind(rawValue: String($0.last == "s" ? $0.dropLast() : $0)) }
+            return !kinds.isEmpty && kinds.count == words.count ? Set(kinds) : nil
+        }
+    }
 }
 
 extension Batch.Progress {

@@ -1,19 +1,18 @@
 import MediaToolkit
 
 extension Command {
-    /// In the order of the help.
-    static let all: [Command] = [
-        .info,
-        .thumbs,
-        .storyboard,
-        .blur, .animate, .export, .audio, .hls, .compose, .loop, .broadcast, .devices, .batch, .merge, .preview,
-        .batchWorker,
-        .cache,
-        .prefetch,
-        .completions,
-        .help,
-        .manual,
+    /// By task, in the order of the help and the manual.
+    static let groups: [(title: String, commands: [Command])] = [
+        ("Previews", [.info, .thumbs, .storyboard, .blur, .animate]),
+        ("Files for a feed", [.export, .audio]),
+        ("Stories", [.compose]),
+        ("Streaming", [.hls]),
+        ("Live", [.broadcast, .devices, .loop]),
+        ("Many uploads", [.batch, .merge, .preview, .cache, .prefetch]),
+        ("Help", [.help, .completions]),
     ]
+
+    static let all: [Command] = groups.flatMap(\.commands) + [.batchWorker, .manual]
 
     static var listed: [Command] { all.filter { !$0.isHidden } }
 
@@ -24,8 +23,9 @@ extension Command {
     }
 
     static let help = Command(
-        name: "help", usage: "[COMMAND]", summary: "Show the help of a command.", operandCount: 0...1
-    ) {
-        Reply(help: try $0.operands.first.map { Help.page(for: try named($0)) } ?? Help.overview)
+        name: "help", usage: "[COMMAND | inputs]", summary: "Show the help of a command, or the options for inputs.", operandCount: 0...1
+    ) { invocation in
+        guard let topic = invocation.operands.first else { return Reply(help: Help.overview) }
+        return Reply(help: topic.text == Help.inputTopic ? Help.inputPage : Help.page(for: try named(topic)))
     }
 }

@@ -3,6 +3,8 @@ import MediaToolkit
 
 private let duration = Option("duration", value: "D", help: "How much of each opening to load (default: 3s).")
 private let maxBytes = Option("max-bytes", value: "SIZE", help: "Read no more of each than about this (default: 2M).")
+private let id = Option(
+    "id", value: "ID", isRepeatable: true, help: "A name for the content, as 'blur --cache' takes; one for each input.")
 private let jobs = Option("jobs", short: "j", value: "N", help: "How many load at once (default: 2).")
 
 extension Command {
@@ -10,7 +12,7 @@ extension Command {
         name: "prefetch", usage: "INPUT...",
         summary: "Load the placeholders and opening seconds of URLs into the cache.",
         operandCount: 1...Int.max,
-        options: [duration, maxBytes, jobs] + Option.input.filter { $0.name != Option.noCache.name },
+        options: [duration, maxBytes, id, jobs] + Option.input.filter { $0.name != Option.noCache.name },
         examples: [#"prefetch "$URL" --duration 2s --json"#]
     ) { invocation in
         var options = MediaCache.PrefetchOptions()
@@ -18,8 +20,12 @@ extension Command {
         options.maximumBytes = try invocation.value(maxBytes, .quantity) ?? options.maximumBytes
         options.jobCount = try invocation.value(jobs, .integer(in: 1...64)) ?? options.jobCount
         let assetOptions = try invocation.assetOptions()
-        let stories = try invocation.operands.map {
-            (asset: MediaAsset(url: try $0.inputURL, options: assetOptions), id: String?.none)
+        let ids = invocation.words(id).map(\.cacheID)
+        guard ids.isEmpty || ids.count == invocation.operands.count else {
+            throw invocation.usageError("Give one --id for each input, in the same order, or none.")
+        }
+        let stories = try invocation.operands.enumerated().map { place, input in
+            (asset: MediaAsset(url: try input.inputURL, options: assetOptions), id: ids.dropFirst(place).first)
         }
 
         var (items, errors) = ([JSON](), [MediaError]())

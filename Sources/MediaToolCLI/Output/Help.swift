@@ -2,7 +2,9 @@ import FFmpegCore
 import MediaToolkit
 
 enum Help {
-    static let summary = "Exact frames, placeholders, storyboards and safe MP4s from any video."
+    static let summary = "Previews, safe MP4s, stories, streams and broadcasts from whatever phones upload."
+    /// What 'mediatool help' takes for the options that every command with an input has.
+    static let inputTopic = "inputs"
     static let inputs = "INPUT is a path, an http(s) URL, or - for standard input."
     static let times = "Times are typed as \(TimePosition.spellings)."
     static let exitCodes = [
@@ -20,19 +22,32 @@ enum Help {
     static var overview: String {
         [
             summary, "Usage: mediatool COMMAND [ARGUMENTS] [OPTIONS]",
-            "Commands:\n" + table(Command.listed.map { ($0.name, $0.summary) }),
+            commandList,
             "\(inputs)\n\(times)", "Exit codes:\n" + table(exitCodes),
             "Run 'mediatool COMMAND --help' for options and examples.",
         ].joined(separator: "\n\n")
     }
 
+    private static var commandList: String {
+        let width = Command.listed.map(\.name.count).max() ?? 0
+        return Command.groups.map { title, commands in
+            "\(title):\n" + table(commands.map { ($0.name, $0.summary) }, width: width)
+        }
+        .joined(separator: "\n")
+    }
+
+    static var inputPage: String {
+        "\(inputs)\n\nOptions of every command that reads one:\n" + table(Option.input)
+    }
+
     static func page(for command: Command) -> String {
-        let inputNames = Set(Option.input.map(\.name))
+        // They would bury a command's own, unless it has no input and they are its own.
+        let inputNames = command.options.contains { $0.name == Option.header.name } ? Set(Option.input.map(\.name)) : []
         let sections = [
             ("Examples", command.examples.map { "  mediatool " + $0 }.joined(separator: "\n")),
             ("Options", table(command.options.filter { !inputNames.contains($0.name) })),
-            ("Input options", table(command.options.filter { inputNames.contains($0.name) })),
             ("General options", table(Option.general)),
+            ("Limits, network and cache", inputNames.isEmpty ? "" : "  See 'mediatool help \(inputTopic)'."),
         ]
         let notes =
             (command.usage.contains("INPUT") ? [inputs] : [])
@@ -50,8 +65,8 @@ enum Help {
     }
 
     /// Two columns, with the second aligned.
-    static func table(_ rows: [(String, String)]) -> String {
-        let width = rows.map(\.0.count).max() ?? 0
+    static func table(_ rows: [(String, String)], width leastWidth: Int = 0) -> String {
+        let width = max(leastWidth, rows.map(\.0.count).max() ?? 0)
         return rows.map { "  " + $0 + String(repeating: " ", count: width - $0.count + 2) + $1 }.joined(separator: "\n")
     }
 

@@ -92,7 +92,7 @@ public struct AudioExporter: Sendable {
 }
 
 extension AudioExporter.Settings {
-    private static let waveformCounts = 1...100_000
+    static let waveformCounts = 1...100_000
 
     /// Those that a recipe has too.
     package static let soundOptions: [Setting<Self>] = [

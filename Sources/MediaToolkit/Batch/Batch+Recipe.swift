@@ -14,14 +14,20 @@ extension Batch {
         case storyboard
         /// An MP4 that plays everywhere.
         case video
+        /// An adaptive stream.
+        case hls
+        /// A looping hover preview.
+        case animation
+        /// The sound as M4A.
+        case audio
+        /// The peaks of the sound, as JSON.
+        case waveform
 
         /// Raise an output's number with any change that makes its files differ; batches then redo it.
         var logicVersion: Int {
             switch self {
-            case .poster: 1
-            case .placeholder: 1
-            case .storyboard: 1
-            case .video: 2
+            case .poster, .placeholder, .storyboard, .video: 2
+            case .hls, .animation, .audio, .waveform: 1
             }
         }
     }
@@ -62,6 +68,26 @@ extension Batch {
             public init() {}
         }
 
+        /// The options of a hover preview.
+        public struct Animation: Sendable, Codable {
+            /// Which frames are taken, and at what size.
+            public var settings = AnimationExporter.Settings()
+            /// The default is WebP.
+            public var format = AnimationExporter.Format.webp
+
+            /// The default options.
+            public init() {}
+        }
+
+        /// The options of a waveform. It is of the same track and stretch as the recipe's `audio`.
+        public struct Peaks: Sendable, Codable {
+            /// Into how many equal parts the sound is divided, up to 100,000. The default is 100.
+            public var count = 100
+
+            /// The default options.
+            public init() {}
+        }
+
         /// The poster; nil for none.
         public var poster: Poster?
         /// The placeholder; nil for none.
@@ -70,6 +96,18 @@ extension Batch {
         public var storyboard: StoryboardWriter.Settings?
         /// The MP4; nil for none.
         public var video: ExportSettings?
+        /// The adaptive stream; nil for none.
+        public var hls: HLSPackager.Settings?
+        /// The hover preview; nil for none.
+        public var animation: Animation?
+        /// The sound as M4A; nil for none.
+        public var audio: AudioExporter.Settings?
+        /// The waveform; nil for none.
+        public var waveform: Peaks?
+        /// Which of `audio` and `waveform` a file of sound alone gets even where they are nil. The default is both.
+        public var soundDefaults: Set<Output> = [.audio, .waveform]
+        /// From the options of the assets, for the outputs that choose no sound themselves.
+        var defaultSound: AudioTrackChoice?
 
         /// A recipe that asks for nothing yet.
         public init() {}
@@ -104,15 +142,48 @@ extension Batch.Recipe {
         try placeholder?.generator.checkSettings()
         try storyboard?.check()
         try video?.validate()
+        try hls?.check()
+        if let animation { try animation.settings.check(for: animation.format) }
+        try soundSettings.check()
+    }
+
+    /// The recipe as it applies to one kind of upload.
+    func completed(for kind: Batch.Kind) -> Batch.Recipe {
+        guard kind == .audio else { return self }
+        var recipe = self
+        if soundDefaults.contains(.audio) { recipe.audio = audio ?? AudioExporter.Settings() }
+        if soundDefaults.contains(.waveform) { recipe.waveform = waveform ?? Peaks() }
+        return recipe
+    }
+
+    /// For `audio` and `waveform` together.
+    var soundSettings: AudioExporter.Settings {
+        var settings = audio ?? AudioExporter.Settings()
+        settings.track = settings.track ?? defaultSound
+        settings.waveformCount = waveform?.count
+        return settings
+    }
+
+    var videoSettings: ExportSettings? {
+        guard var settings = video else { return nil }
+        settings.audioTrack = settings.audioTrack ?? defaultSound
+        return settings
     }
 
     /// Differs whenever any output could.
-    var digest: String { SHA256.hexDigest(of: outputs.map { key(of: $0, content: "") }) }
+    var digest: String {
+        let widest = completed(for: .audio)
+        return SHA256.hexDigest(of: outputs.map(\.rawValue) + widest.outputs.map { widest.key(of: $0, content: "") })
+    }
 
     /// Names one output of one content. It goes by what the options mean, not by how they were spelled.
     func key(of output: Batch.Output, content: String) -> String {
         let options = JSON.array((options(of: output) ?? []).map { $0?.json ?? .null })
         return SHA256.hexDigest(of: [content, output.rawValue, "\(output.logicVersion)", options.line])
+    }
+
+    private var soundChoice: [(any JSONConvertible)?] {
+        [audio?.start?.exactText, audio?.end?.exactText, soundSettings.track?.description]
     }
 
     private func options(of output: Batch.Output) -> [(any JSONConvertible)?]? {
@@ -133,7 +204,23 @@ extension Batch.Recipe {
                 board.format.rawValue, board.quality, board.tolerance.exactText, board.includesBIF, board.baseURL,
             ]
         case .video:
-            return video.map { [$0.keyText] }
+            return videoSettings.map { [$0.keyText] }
+        case .hls:
+            guard let hls else { return nil }
+            return [
+                hls.rungs?.sorted(), hls.segmentDuration.exactText, hls.start?.exactText, hls.end?.exactText,
+                hls.speed.rawValue, hls.crf, defaultSound?.description,
+            ]
+        case .animation:
+            guard let animation else { return nil }
+            let frames = animation.settings
+            return [
+                frames.start?.exactText, frames.end?.exactText, frames.partCount, frames.frameDuration.exactText,
+                frames.maximumSize.description, frames.size?.description, frames.aspect.rawValue, frames.quality,
+                animation.format.rawValue,
+            ]
+        case .audio: return audio.map { soundChoice + [$0.sampleRate, $0.channelCount, $0.loudness] }
+        case .waveform: return waveform.map { soundChoice + [$0.count] }
         }
     }
 }

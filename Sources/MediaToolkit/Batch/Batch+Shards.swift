@@ -60,8 +60,8 @@ extension Batch {
 extension Manifest.Item {
     /// The manifest names only each output's first file. The item's state has the others, and all their sizes.
     fileprivate func firstFaultyFile(in root: FilePath) -> FilePath? {
-        let named = [poster, placeholder, storyboard, bif, video].compactMap { $0.map(root.appending) }
-        guard let folder = named.first?.parent else { return nil }
+        let named = [poster, placeholder, storyboard, bif, video, hls, animation, audio, waveform].compactMap { $0.map(root.appending) }
+        let folder = root.appending(BatchPlan.folderName(for: id))
         let recorded = ItemState(folder: folder).outputs.values.map(\.files).filter { files in
             files.contains { named.contains(folder.appending($0.name)) }
         }

@@ -1,7 +1,7 @@
 public import FoundationEssentials
 import SystemSupport
 
-/// Makes all that an app needs of many videos, and on later runs redoes only what changed.
+/// Makes all that an app needs of many uploads, and on later runs redoes only what changed.
 ///
 /// ```swift
 /// let report = try await Batch(inputs: [Batch.Input(uploads)], folder: output).run()
@@ -43,8 +43,10 @@ public struct Batch: Sendable {
     public struct Report: Sendable, Codable {
         /// One for each item, in the manifest's order.
         public let outcomes: [Outcome]
-        /// The files in folders that were passed over because they are not named like videos.
+        /// The files in folders that were passed over, by their names or by ``Batch/kinds``.
         public let ignoredFileCount: Int
+        /// Without ``Batch/kinds``: how many of those are named like photos or sound. Nil if none is.
+        public internal(set) var ignoredMediaCount: Int?
         /// The former items whose outputs were removed, or in a dry run would be.
         public internal(set) var prunedCount = 0
         /// What concerns the run as a whole and did not stop it. Each outcome has its own, too.
@@ -64,6 +66,8 @@ public struct Batch: Sendable {
     public var folder: URL
     /// The outputs and their options.
     public var recipe: Recipe
+    /// Which files in folders are taken, judged by their content. The default, nil, takes those named like videos.
+    public var kinds: Set<Kind>?
     /// How the inputs are read.
     public var assetOptions = MediaAsset.Options()
     /// The part of the items to do. The manifest is then left to ``merge(in:)``. By default all are done.
@@ -97,8 +101,14 @@ public struct Batch: Sendable {
     /// - Returns: The outcome of each item.
     /// - Throws: What stops the whole run, such as a folder that cannot be written. Finished work is kept.
     public func run(progress: @escaping @Sendable (Progress) -> Void = { _ in }) async throws(MediaError) -> Report {
-        try await runBlocking { interrupt in
+        var batch = self
+        batch.recipe.defaultSound = assetOptions.audioTrack
+        return try await runBlocking { [batch] in try batch.perform(progress: progress, interrupt: $0) }
+    }
+
+    private func perform(progress: @escaping @Sendable (Progress) -> Void, interrupt: Interrupt) throws -> Report {
             try recipe.validate()
+            if kinds?.isEmpty == true { throw MediaError(.usage, "The batch takes no kind of file. Name at least one.") }
             let folder = try FilePath(local: folder)
             if !isDryRun { try folder.makeFolders() }
             let lock =
@@ -106,26 +116,31 @@ public struct Batch: Sendable {
                 ? nil : try FolderLock(folder, isShared: shard != nil, interrupt: interrupt, willWait: willWait)
             defer { withExtendedLifetime(lock) {} }
             let plan = try BatchPlan(
-                inputs: inputs, output: folder, network: assetOptions.network, interrupt: interrupt)
+                inputs: inputs, output: folder, kinds: kinds, network: assetOptions.network, interrupt: interrupt)
             let entries = plan.entries.filter { shard?.contains(id: $0.id) != false }
             let spool = isDryRun ? nil : try ManifestSpool(folder: folder, count: entries.count)
             if !isDryRun { ShardFile.removeOutdated(in: folder, before: shard) }
 
             let run = BatchRun(self, entries: entries, lines: spool, interrupt: interrupt, progress: progress)
-            var report = Report(outcomes: try run.perform(), ignoredFileCount: plan.ignoredCount)
-            if let spool, let shard {
-                try ShardFile.write(
-                    shard, batch: plan.digest(with: recipe, track: assetOptions.videoTrackID), count: entries.count,
-                    in: folder, spool.line)
-            } else if let spool {
-                try Manifest.write(count: entries.count, to: folder, spool.line)
+            let outcomes = try run.perform()
+            let places = outcomes.indices.filter { outcomes[$0] != nil }
+            let passedOver = Set(zip(entries, outcomes).filter { $1 == nil }.map(\.0.id))
+            var report = Report(outcomes: outcomes.compactMap(\.self), ignoredFileCount: plan.ignoredCount + entries.count - places.count)
+            if plan.ignoredMediaCount > 0 { report.ignoredMediaCount = plan.ignoredMediaCount }
+            if let spool {
+                let line = { (item: Int) throws(MediaError) in try spool.line(at: places[item]) }
+                if let shard {
+                    let digest = plan.digest(with: recipe, track: assetOptions.videoTrackID)
+                    try ShardFile.write(shard, batch: digest, count: places.count, in: folder, line)
+                } else {
+                    try Manifest.write(count: places.count, to: folder, line)
+                }
             }
             if prunes, let path = plan.unreadable {
                 report.warnings = ["Nothing was pruned, because \(path) cannot be read and may hold items."]
             } else if prunes {
-                report.prunedCount = try plan.prune(folder, isDryRun: isDryRun, interrupt: interrupt)
+                report.prunedCount = try plan.prune(folder, passedOver: passedOver, isDryRun: isDryRun, interrupt: interrupt)
             }
             return report
-        }
     }
 }

@@ -39,21 +39,21 @@ final class BatchRun: Sendable {
         state = Monitor(State(unstarted: order[...], outcomes: entries.map { _ in nil }))
     }
 
-    /// Blocks. When this returns or throws, every worker has been stopped.
-    func perform() throws -> [Batch.Outcome] {
+    /// Blocks. When this returns or throws, every worker has been stopped. An entry that was passed over has no outcome.
+    func perform() throws -> [Batch.Outcome?] {
         let workers = ThreadGroup()
         for _ in 0..<workerCount { workers.start { self.work() } }
         workers.join()
         let ended = state.read(\.self)
         if let failure = ended.failure { throw failure }
         try interrupt.check()
-        return ended.outcomes.compactMap(\.self)
+        return ended.outcomes
     }
 
     private func work() {
         let setup = WorkerSetup(
             folder: FilePath(batch.folder).percentEncoded, recipe: SentRecipe(batch.recipe),
-            assetOptions: SentAssetOptions(batch.assetOptions), isDryRun: batch.isDryRun,
+            assetOptions: SentAssetOptions(batch.assetOptions), kinds: batch.kinds, isDryRun: batch.isDryRun,
             isVerbose: FFmpegLog.isVerbose)
         let worker = WorkerHandle(
             program: batch.workerExecutable.map { FilePath($0) }, setup: setup, recipeDigest: batch.recipe.digest,
@@ -72,7 +72,7 @@ final class BatchRun: Sendable {
 
     private func perform(_ place: Int, on worker: WorkerHandle) throws {
         let (entry, start) = (entries[place], ContinuousClock.now)
-        let order = WorkOrder(id: entry.id, source: entry.source, address: entry.location.address)
+        let order = WorkOrder(id: entry.id, source: entry.source, address: entry.location.address, isCandidate: entry.isCandidate)
         let result = try worker.perform(order, timeout: batch.itemTimeout) { share in
             state.update {
                 $0.shares[place] = share
@@ -80,8 +80,8 @@ final class BatchRun: Sendable {
             }
             progress.flush()
         }
-        try lines?.add(result.item, at: place)
-        let outcome = Batch.Outcome(
+        if !result.isPassedOver { try lines?.add(result.item, at: place) }
+        let outcome = result.isPassedOver ? nil : Batch.Outcome(
             id: entry.id, source: entry.source, outputs: result.outputs, error: result.error,
             warnings: result.warnings, elapsed: start.duration(to: .now))
         state.update {

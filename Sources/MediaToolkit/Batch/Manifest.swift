@@ -16,6 +16,30 @@ public struct Manifest: Hashable, Sendable, Codable {
             case failed
         }
 
+        /// What one output is like, so that an app need not probe it. What does not apply is nil.
+        public struct Facts: Hashable, Sendable, Codable {
+            /// The size of all its files.
+            public internal(set) var bytes: Int64 = 0
+            /// The width of its picture: for a stream the top rung's, and for a storyboard a tile's.
+            public internal(set) var width: Int?
+            /// The height of the same.
+            public internal(set) var height: Int?
+            /// Its length in seconds.
+            public internal(set) var duration: Double?
+            /// Whether it has sound.
+            public internal(set) var hasAudio: Bool?
+            /// Why its tracks were copied or encoded, a sentence for each decision.
+            public internal(set) var reasons: [String]?
+
+            init(size: PixelSize? = nil, duration: MediaTime? = nil, hasAudio: Bool? = nil, reasons: [String]? = nil) {
+                width = size?.width
+                height = size?.height
+                self.duration = duration?.seconds
+                self.hasAudio = hasAudio
+                self.reasons = reasons
+            }
+        }
+
         /// The name that the list gave the item, or else one made from its source.
         public package(set) var id: String
         /// The path as it was given, or the URL without its query and credentials.
@@ -48,6 +72,18 @@ public struct Manifest: Hashable, Sendable, Codable {
         public package(set) var bif: String?
         /// The exported video.
         public package(set) var video: String?
+        /// What the source is; nil for a failed item, and in the manifest of an older mediatool.
+        public package(set) var kind: Batch.Kind?
+        /// The master playlist of the adaptive stream.
+        public package(set) var hls: String?
+        /// The hover preview.
+        public package(set) var animation: String?
+        /// The sound as M4A.
+        public package(set) var audio: String?
+        /// A JSON file whose `peaks` run from 0 to 1.
+        public package(set) var waveform: String?
+        /// Each output that was made, by the raw value of its ``Batch/Output``; nil where `kind` is.
+        public package(set) var outputs: [String: Facts]?
 
         /// Creates an item with no outputs, which has failed if there is an error.
         package init(id: String, source: String, error: MediaError? = nil) {
@@ -96,8 +132,20 @@ extension Manifest.Item: JSONConvertible {
             "id": id, "source": source, "status": status.rawValue, "error": error, "duration": duration,
             "width": width, "height": height, "poster": poster, "placeholder": placeholder, "blurHash": blurHash,
             "thumbHash": thumbHash, "averageColor": averageColor, "dataURI": dataURI, "storyboard": storyboard,
-            "bif": bif, "video": video,
+            "bif": bif, "video": video, "kind": kind?.rawValue, "hls": hls, "animation": animation, "audio": audio,
+            "waveform": waveform, "outputs": outputs.map(Self.json(of:)),
         ]
+    }
+
+    private static func json(of outputs: [String: Facts]) -> JSON {
+        .object(
+            outputs.sorted { $0.key < $1.key }.map { name, facts in
+                let members: [(String, (any JSONConvertible)?)] = [
+                    ("bytes", facts.bytes), ("width", facts.width), ("height", facts.height),
+                    ("duration", facts.duration), ("hasAudio", facts.hasAudio), ("reasons", facts.reasons),
+                ]
+                return (name, .object(members.compactMap { key, value in value.map { (key, $0.json) } }))
+            })
     }
 
     /// By bytes, so that the order does not hang on a version of Unicode.

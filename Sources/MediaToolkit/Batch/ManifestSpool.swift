@@ -20,7 +20,7 @@ final class ManifestSpool: Sendable {
         }.get()
     }
 
-    /// The item's JSON.
+    /// The item's JSON. Only one that was added has any.
     func line(at place: Int) throws(MediaError) -> JSON {
         let (file, range) = state.update { ($0.file, $0.places[place]) }
         return .literal(String(decoding: try file.readBack(range), as: UTF8.self))

@@ -95,7 +95,7 @@ private struct ComposeJob: MovieJob {
     mutating func write(to destination: MovieDestination, budget: SizeBudget?) throws -> ExportReport {
         while true {
             do {
-                return try JobScope.run(interrupt, threadCount: destination.threadCount) {
+                return try JobScope.run(interrupt, effort: destination.effort) {
                     try attempt(to: destination, budget: budget, in: $0)
                 }
             } catch let obstacle as CopyObstacle where copyPlan != nil {

@@ -1,4 +1,5 @@
 public import FoundationEssentials
+import MediaPipeline
 import Synchronization
 import SystemSupport
 
@@ -104,7 +105,7 @@ public final class ExportSession: Sendable {
                 try path.checkNameHoldsMP4()
                 var job = try makeJob(interrupt)
                 let output = try OutputFile(path: path, sparingAll: job.sourceFiles)
-                let report = try job.write(to: MovieDestination(output, threadCount: threadCount, progress: advance))
+                let report = try job.write(to: MovieDestination(output, effort: Effort(threadCount: threadCount), progress: advance))
                 try interrupt.check()
                 try output.commit()
                 return report

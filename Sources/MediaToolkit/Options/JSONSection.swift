@@ -51,6 +51,11 @@ struct JSONSection {
 
     func value<Value>(of node: JSONNode, key: String, _ kind: ValueKind<Value>) throws -> Value {
         if let value = node.scalar.flatMap(kind.parse) { return value }
+        if kind.isList, case .array(let entries) = node.value,
+            let value = kind.parse(entries.map { $0.scalar ?? "?" }.joined(separator: ","))
+        {
+            return value
+        }
         // JSON writers give some numbers an exponent.
         if case .number(let text) = node.value,
             let value = Double(text).flatMap({ kind.parse($0.decimalText(places: 9)) })
@@ -69,19 +74,28 @@ struct JSONSection {
     }
 
     /// Reads an object of options over their defaults. `true` asks for the defaults; `false`, null or no key gives nil.
+    /// A bare number is the value of `shorthand`.
     mutating func options<Target>(
-        _ key: String, _ settings: [Setting<Target>], over defaults: Target, check: (Target) throws -> Void = { _ in }
+        _ key: String, _ settings: [Setting<Target>], over defaults: Target, shorthand: Setting<Target>? = nil, check: (Target) throws -> Void = { _ in }
     ) throws -> Target? {
         guard let node = node(key) else { return nil }
         if case .bool(let isWanted) = node.value { return isWanted ? defaults : nil }
+        var target = defaults
+        if let shorthand, case .number = node.value {
+            try value(of: node, key: key, shorthand.kind)(&target)
+            return target
+        }
         guard var section = section(of: node, named: key) else {
             throw mistake(at: node.place, "\(key) takes its options in { }, or true or false.")
         }
-        var target = defaults
         try section.apply(settings, to: &target)
         try section.checkKeys()
         try section.locating { try check(target) }
         return target
+    }
+
+    func isFalse(_ key: String) -> Bool {
+        if case .bool(false) = members.first(where: { $0.key == key })?.node.value { true } else { false }
     }
 
     /// The objects of a list.

@@ -6,11 +6,14 @@ package struct ValueKind<Value>: Sendable {
     package let expected: String
     /// The usual values, for completion and suggestions.
     package let choices: [String]
+    /// Whether it is typed with commas, and may be an array in JSON.
+    package let isList: Bool
     package let parse: @Sendable (String) -> Value?
 
-    package init(_ expected: String, choices: [String] = [], parse: @escaping @Sendable (String) -> Value?) {
+    package init(_ expected: String, choices: [String] = [], isList: Bool = false, parse: @escaping @Sendable (String) -> Value?) {
         self.expected = expected
         self.choices = choices
+        self.isList = isList
         self.parse = parse
     }
 }
@@ -32,7 +35,7 @@ package struct Setting<Target>: Sendable {
         self.flag = flag
         self.valueName = valueName
         self.help = help
-        self.kind = ValueKind(kind.expected, choices: kind.choices) { text in
+        self.kind = ValueKind(kind.expected, choices: kind.choices, isList: kind.isList) { text in
             kind.parse(text).map { value in { set(&$0, value) } }
         }
     }

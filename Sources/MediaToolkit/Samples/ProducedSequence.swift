@@ -21,7 +21,7 @@ struct ProducedSequence<Element: Sendable>: AsyncSequence, Sendable {
                 startThread { [handoff, interrupt] in
                     handoff.end(
                         Result {
-                            try JobScope.run(interrupt, threadCount: sequence.threadCount) { scope in
+                            try JobScope.run(interrupt, effort: Effort(threadCount: sequence.threadCount)) { scope in
                                 handoff.fill(interrupt: interrupt, from: try sequence.open(scope))
                             }
                         })

@@ -144,7 +144,7 @@ extension HLSPackager.Settings {
     ]
 
     private static var rungList: ValueKind<[Int]> {
-        ValueKind("up to \(mostRungs) sizes from 16p to 4320p, like 1080p,720p,360p") { text in
+        ValueKind("up to \(mostRungs) sizes from 16p to 4320p, like 1080p,720p,360p", isList: true) { text in
             let words = text.lowercased().split { $0 == "," || $0 == ";" || $0.isWhitespace }
             let rungs = words.compactMap { Int($0.last == "p" ? $0.dropLast() : $0) }
             return rungs.count == words.count && areValid(rungs) ? rungs : nil

@@ -28,7 +28,7 @@ struct LiveRuleTests {
     }
 
     @Test(arguments: 1...20) func whatIsSentAlwaysDecodesAndSoundIsKept(seed: UInt64) {
-        var random = SeededGenerator(seed: seed)
+        var random = SeededGenerator(seed: Int(seed))
         var queue = SendQueue<Int>()
         var sent: [SendQueue<Int>.Entry] = []
         var isStalled = false

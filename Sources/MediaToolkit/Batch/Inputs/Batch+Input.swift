@@ -46,15 +46,7 @@ extension Batch {
 }
 
 extension FilePath {
-    /// The extensions that make a file in a folder a video.
-    private static let videoExtensions: Set = [
-        "264", "265", "3g2", "3gp", "asf", "avi", "divx", "dv", "f4v", "flv", "gif", "h264", "h265", "hevc", "ivf",
-        "m2t", "m2ts", "m2v", "m4v", "mk3d", "mkv", "mod", "mov", "mp4", "mpeg", "mpg", "mts", "mxf", "nut", "ogv",
-        "qt",
-        "rm", "rmvb", "ts", "vob", "webm", "wmv", "wtv", "y4m",
-    ]
-
-    var isNamedLikeVideo: Bool { Self.videoExtensions.contains(fileExtension) }
+    var isNamedLikeVideo: Bool { Batch.Kind(namedBy: self) == .video }
 
     /// The same for `in/a`, `./in//a` and `in/a/`.
     var tidied: FilePath {

@@ -11,27 +11,32 @@ struct BatchPlan: Sendable {
         /// For a local file, as a measure of work.
         let size: Int64
         fileprivate let hasOwnID: Bool
+        /// Whether it is an item only if its content is of a wanted kind.
+        var isCandidate = false
     }
 
     private(set) var entries: [Entry] = []
-    /// Files in folders that are not named like videos.
+    /// Files in folders that are passed over unopened, and how many of those are named like photos or sound.
     private(set) var ignoredCount = 0
+    private(set) var ignoredMediaCount = 0
+    private let kinds: Set<Batch.Kind>?
     /// An input that may hold more items than the plan has, such as a folder that is not mounted.
     private(set) var unreadable: FilePath?
     private let signatureParameters: Set<String>
     private var seenFolders: Set<FileStatus.Identity> = []
 
-    init(inputs: [Batch.Input], output: FilePath, network: NetworkOptions = NetworkOptions(), interrupt: Interrupt)
+    init(inputs: [Batch.Input], output: FilePath, kinds: Set<Batch.Kind>? = nil, network: NetworkOptions = NetworkOptions(), interrupt: Interrupt)
         throws
     {
+        self.kinds = kinds
         signatureParameters = Set(network.signatureParameters.map { $0.lowercased() })
         for input in inputs {
             // An id that is a signed URL would reach the manifest, the logs and a folder's name.
             let givenID = input.id.map { $0.contains("://") ? $0.withoutURLSecrets : $0 }
             let hasOwnID = givenID != nil && givenID == input.id
             switch input.location {
-            case .remote(let url):
-                let source = Self.source(of: url)
+            case .remote:
+                let source = input.location.source
                 let id = givenID ?? String(source.drop { $0 != "/" }.dropFirst(2))
                 entries.append(
                     Entry(id: id, source: source, location: input.location, size: 0, hasOwnID: hasOwnID))
@@ -53,7 +58,8 @@ struct BatchPlan: Sendable {
     func digest(with recipe: Batch.Recipe, track: Int?) -> String {
         var hash = SHA256()
         for entry in entries { hash.update(Array(JSON.array([entry.id.json, entry.source.json]).line.utf8)) }
-        return SHA256.hexDigest(of: [hash.hexDigest, recipe.digest] + (track.map { ["\($0)"] } ?? []))
+        let choices = (track.map { ["\($0)"] } ?? []) + (kinds ?? []).map(\.rawValue).sorted()
+        return SHA256.hexDigest(of: [hash.hexDigest, recipe.digest] + choices)
     }
 
     /// The folder of an item's outputs. Any id gives a short name that is safe in a URL and on any file system.
@@ -89,7 +95,10 @@ struct BatchPlan: Sendable {
                 let status = path.status
                 if status?.kind == .folder {
                     if path.isSymbolicLink { links.append(inner) } else { folders.append(inner) }
-                } else if name.isNamedLikeVideo, status == nil || status?.kind == .regular {
+                } else if kinds != nil, status?.kind == .regular {
+                    add(path, id: itemID(inner), isOwn: false, size: status?.size)
+                    entries[entries.count - 1].isCandidate = true
+                } else if isWanted(name), status == nil || status?.kind == .regular {
                     add(path, id: itemID(inner), isOwn: false, size: status?.size)
                 } else if status == nil, !path.isSymbolicLink {
                     // Its folder may be listed but not entered.
@@ -97,10 +106,13 @@ struct BatchPlan: Sendable {
                     add(path, id: itemID(inner), isOwn: false, size: nil)
                 } else {
                     ignoredCount += 1
+                    if kinds == nil, Batch.Kind(namedBy: name) != nil { ignoredMediaCount += 1 }
                 }
             }
         }
     }
+
+    private func isWanted(_ name: FilePath) -> Bool { Batch.Kind(namedBy: name).map((kinds ?? [.video]).contains) ?? false }
 
     /// Drops repeats, and lengthens made-up ids that clash. Ids compare as bytes, as the names of files do.
     private mutating func settleIDs() throws {
@@ -135,15 +147,17 @@ struct BatchPlan: Sendable {
         }
     }
 
-    private static func source(of url: URL) -> String {
+    }
+
+extension Batch.Input.Location {
+    /// The location as a manifest shows it, with no secrets.
+    var source: String {
+        guard case .remote(let url) = self else { return FilePath(percentEncoded: address).distinctText }
         var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) ?? URLComponents()
         (parts.user, parts.password, parts.query, parts.fragment) = (nil, nil, nil, nil)
         // What follows a semicolon is often a session's secret.
         return String(parts.string?.prefix { $0 != ";" } ?? "")
     }
-}
-
-extension Batch.Input.Location {
     /// The whole location as text, secrets and all. A path has its colons escaped, so it never reads as a URL.
     var address: String {
         switch self {

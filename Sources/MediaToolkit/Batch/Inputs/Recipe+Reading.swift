@@ -4,7 +4,8 @@ extension Batch.Recipe {
     private static let synonyms = [
         "export": "video", "transcode": "video", "blur": "placeholder", "thumbs": "poster", "thumbnail": "poster",
         "sprites": "storyboard", "size": "maxSize", "width": "maxSize", "height": "maxSize", "interval": "every",
-        "time": "at", "columns": "grid", "rows": "grid",
+        "time": "at", "columns": "grid", "rows": "grid", "stream": "hls", "ladder": "hls", "animate": "animation",
+        "hover": "animation", "sound": "audio", "peaks": "waveform",
     ]
 
     /// Reads a recipe. `name` is what to call it in an error.
@@ -20,6 +21,13 @@ extension Batch.Recipe {
                 try $0.check()
             }
             video = try top.options("video", ExportSettings.options, over: ExportSettings()) { try $0.validate() }
+            hls = try top.options("hls", HLSPackager.Settings.options, over: .init()) { try $0.check() }
+            animation = try top.options("animation", Animation.options, over: Animation()) {
+                try $0.settings.check(for: $0.format)
+            }
+            audio = try top.options("audio", AudioExporter.Settings.soundOptions, over: .init()) { try $0.check() }
+            waveform = try top.options("waveform", Peaks.options, over: Peaks(), shorthand: Peaks.options[0])
+            soundDefaults = soundDefaults.filter { !top.isFalse($0.rawValue) }
             try top.checkKeys()
             guard hasVersion else { throw top.mistake(#"the version is missing. Add "version": \#(Self.version)."#) }
             guard !outputs.isEmpty else { throw top.mistake(#"no output is asked for. Add one, like "poster": {}."#) }
@@ -35,6 +43,18 @@ extension Batch.Recipe.Poster {
         Setting("max-size", "WxH", .box, help: "") { $0.maximumSize = $1 },
         Setting("format", "F", .imageFormat, help: "") { $0.format = $1 },
         Setting("quality", "N", .quality, help: "") { $0.quality = $1 },
+    ]
+}
+
+extension Batch.Recipe.Animation {
+    fileprivate static let options: [Setting<Self>] =
+        AnimationExporter.Settings.options.map { $0.within(\Self.settings) }
+        + [Setting("format", "F", .choice, help: "") { $0.format = $1 }]
+}
+
+extension Batch.Recipe.Peaks {
+    fileprivate static let options: [Setting<Self>] = [
+        Setting("count", "N", .integer(in: AudioExporter.Settings.waveformCounts), help: "") { $0.count = $1 }
     ]
 }
 

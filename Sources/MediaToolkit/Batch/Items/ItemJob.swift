@@ -1,4 +1,5 @@
 import FFmpegCore
+import MediaPipeline
 import MediaReading
 import SystemSupport
 
@@ -21,51 +22,57 @@ struct ItemJob {
 
     private func update(_ result: inout WorkResult) throws {
         let (source, options) = try openSource()
-        var folder = try ItemFolder(
-            id: order.id, in: FilePath(percentEncoded: setup.folder), recipe: recipe,
-            content: content(of: source, track: options.videoTrackID), source: source.identity)
-        let stale = folder.staleOutputs
-        if !stale.isEmpty {
-            let file = try MediaFile(
-                source: source, limits: options.limits, track: options.videoTrackID, interrupt: interrupt)
-            let (size, duration) = (try file.shownSize(interrupt), try file.duration(interrupt))
-            // A photo has nothing to scrub through or to play.
-            let wanted = stale.filter { !file.format.isStill || $0 == .poster || $0 == .placeholder }
-            if !setup.isDryRun {
-                try folder.begin(stale, size: size, duration: duration)
-                let omitted = stale.filter { !wanted.contains($0) }.map { ($0, ItemState.Record([])) }
-                try folder.keep(Dictionary(uniqueKeysWithValues: omitted))
-                result.warnings = try make(wanted, of: file, in: &folder)
-            }
-            result.outputs = wanted
+        var opened: MediaFile?
+        func open() throws -> MediaFile {
+            let file = try opened ?? MediaFile(source: source, limits: options.limits, track: options.videoTrackID, interrupt: interrupt)
+            opened = file
+            return file
         }
-        folder.describe(in: &result.item)
+
+        let path = FilePath(percentEncoded: setup.folder).appending(BatchPlan.folderName(for: order.id))
+        // What is no media is seen from its first bytes, so it is not read whole for its hash.
+        if order.isCandidate, path.status == nil {
+            result.isPassedOver = try source.mayBePlaylist || wantedKind { try Batch.Kind(of: open()) } == nil
+            if result.isPassedOver { return }
+        }
+        var folder = try ItemFolder(path, content: content(of: source, track: options.videoTrackID), source: source.identity)
+        guard let kind = try wantedKind({ try folder.knownKind ?? Batch.Kind(of: open()) }) else {
+            result.isPassedOver = true
+            return
+        }
+        let recipe = recipe.completed(for: kind)
+        let stale = folder.staleOutputs(of: recipe)
+        if !stale.isEmpty {
+            // A manifest tells the size of each output, and must not differ with the number of jobs.
+            let maker = OutputMaker(file: try open(), kind: kind, recipe: recipe, folder: path, interrupt: interrupt) {
+                Effort(threadCount: try claim($0), isRepeatable: true)
+            }
+            result.outputs = stale.filter(maker.canMake)
+            if setup.isDryRun {
+                _ = try maker.file.duration(interrupt)
+                if kind != .audio { _ = try maker.file.shownSize(interrupt) }
+            } else {
+                try folder.begin(stale, with: maker)
+                let omitted = stale.filter { !maker.canMake($0) }.map { ($0, ItemState.Record(files: [])) }
+                try folder.keep(Dictionary(uniqueKeysWithValues: omitted), of: recipe)
+                result.warnings = try maker.make(result.outputs, progress: progress) { try folder.keep($0, of: recipe) }
+            }
+        }
+        folder.fill(&result.item, with: recipe.outputs)
     }
 
-    /// Gives the warnings.
-    private func make(_ outputs: [Batch.Output], of file: MediaFile, in folder: inout ItemFolder) throws -> [String] {
-        var warnings: [String] = []
-        let pictures = outputs.filter { $0 != .video }
-        let pictureShare = pictures.isEmpty ? 0 : outputs.contains(.video) ? 0.4 : 1
-        if !pictures.isEmpty {
-            let threads = try claim(ResourceBudget.Claim(for: file, isEncoding: false))
-            var pass = try PicturePass(pictures, of: file, recipe: recipe, folder: folder.path, interrupt: interrupt)
-            try folder.keep(pass.run(threads: threads) { progress($0 * pictureShare) })
-            warnings = file.warnings(isDamaged: pass.isDamaged)
+    /// Nil for a candidate that is to be passed over. One that cannot be opened is judged by its name.
+    private func wantedKind(_ find: () throws -> Batch.Kind) throws -> Batch.Kind? {
+        guard order.isCandidate, let kinds = setup.kinds else { return try find() }
+        do {
+            let kind = try find()
+            return kinds.contains(kind) ? kind : nil
+        } catch let error as MediaError {
+            let mayBeMedia = ![.notMedia, .noVideo].contains(error.code)
+            let isWanted = Batch.Kind(namedBy: FilePath(order.source)).map(kinds.contains) ?? mayBeMedia
+            if isWanted { throw error }
+            return nil
         }
-        if outputs.contains(.video), let settings = recipe.video {
-            var job = try ExportJob(file: file, settings: settings, interrupt: interrupt)
-            let threads = try claim(ResourceBudget.Claim(for: file, isEncoding: job.plan().video != .copied))
-            let output = try OutputFile(path: folder.path.appending("video.mp4"), sparing: file.source.identity)
-            let report = try job.write(
-                to: MovieDestination(output, threadCount: threads) { [progress] in
-                    progress(pictureShare + $0 * (1 - pictureShare))
-                })
-            try output.commit()
-            try folder.keep([.video: ItemState.Record([output.path])])
-            warnings += report.warnings.filter { !warnings.contains($0) }
-        }
-        return warnings
     }
 
     private func openSource() throws -> (any ByteSource, MediaAsset.Options) {

@@ -49,7 +49,7 @@ struct PicturePass {
         }
     }
 
-    mutating func run(threads: Int, progress: (Double) -> Void) throws -> [Batch.Output: ItemState.Record] {
+    mutating func run(threads: Int?, progress: (Double) -> Void) throws -> [Batch.Output: ItemState.Record] {
         let (requests, layout, generator) = (requests, layout, recipe.placeholder?.generator)
         let builder = try layout.map { try StoryboardBuilder(layout: $0, folder: folder, file: file) }
         var options = DecodeOptions()
@@ -82,7 +82,8 @@ struct PicturePass {
         records[.placeholder] = try placeholder.flatMap(write)
         if let report = try builder?.finish() {
             let files = [report.vtt] + report.sheets + [report.bif].compactMap(\.self)
-            records[.storyboard] = ItemState.Record(files.map { FilePath($0) })
+            records[.storyboard] = ItemState.Record(
+                files.map { FilePath($0).name.text }, in: folder, facts: Manifest.Item.Facts(size: layout?.tileSize))
         }
         return records
     }
@@ -106,22 +107,22 @@ struct PicturePass {
         let frame = ShownFrame(decoded, timeline: timeline, renderer: file.makeRenderer(for: timeline))
         let size = frame.size.fitting(poster.maximumSize)
         let bytes = try frame.encoded(size: size, as: poster.format, quality: poster.quality)
-        return ItemState.Record([try write(bytes, as: "poster.\(poster.format.rawValue)")])
+        return try write(bytes, as: "poster.\(poster.format.rawValue)", size: size)
     }
 
     private func write(_ placeholder: Placeholder) throws -> ItemState.Record? {
         guard let blur = recipe.placeholder else { return nil }
         let bytes = Array(try placeholder.image.encoded(as: blur.format, quality: blur.quality))
-        return ItemState.Record(
-            [try write(bytes, as: "placeholder.\(blur.format.rawValue)")],
+        return try write(
+            bytes, as: "placeholder.\(blur.format.rawValue)", size: placeholder.image.size,
             values: [
                 "blurHash": placeholder.blurHash.description, "thumbHash": placeholder.thumbHash.description,
                 "averageColor": placeholder.averageColor, "dataURI": placeholder.dataURI,
             ])
     }
 
-    private func write(_ bytes: [UInt8], as name: String) throws -> FilePath {
+    private func write(_ bytes: [UInt8], as name: String, size: PixelSize, values: [String: String] = [:]) throws -> ItemState.Record {
         try OutputFile.write(bytes, to: folder.appending(name), sparing: file.source.identity)
-        return folder.appending(name)
+        return ItemState.Record([name], in: folder, facts: Manifest.Item.Facts(size: size), values: values)
     }
 }

@@ -7,6 +7,7 @@ struct WorkerSetup: Codable, Sendable {
     let folder: String
     let recipe: SentRecipe
     let assetOptions: SentAssetOptions
+    let kinds: Set<Batch.Kind>?
     let isDryRun: Bool
     let isVerbose: Bool
 }
@@ -17,12 +18,24 @@ struct SentRecipe: Codable, Sendable {
     private let placeholder: Batch.Recipe.Blur?
     private let storyboard: StoryboardWriter.Settings?
     private let video: ExportSettings?
+    private let hls: HLSPackager.Settings?
+    private let animation: Batch.Recipe.Animation?
+    private let audio: AudioExporter.Settings?
+    private let waveform: Batch.Recipe.Peaks?
+    private let soundDefaults: Set<Batch.Output>
+    private let defaultSound: AudioTrackChoice?
 
     init(_ recipe: Batch.Recipe) {
         poster = recipe.poster
         placeholder = recipe.placeholder
         storyboard = recipe.storyboard
         video = recipe.video
+        hls = recipe.hls
+        animation = recipe.animation
+        audio = recipe.audio
+        waveform = recipe.waveform
+        soundDefaults = recipe.soundDefaults
+        defaultSound = recipe.defaultSound
     }
 
     var recipe: Batch.Recipe {
@@ -31,6 +44,12 @@ struct SentRecipe: Codable, Sendable {
         recipe.placeholder = placeholder
         recipe.storyboard = storyboard
         recipe.video = video
+        recipe.hls = hls
+        recipe.animation = animation
+        recipe.audio = audio
+        recipe.waveform = waveform
+        recipe.soundDefaults = soundDefaults
+        recipe.defaultSound = defaultSound
         return recipe
     }
 }
@@ -39,6 +58,8 @@ struct WorkOrder: Codable, Sendable {
     let id: String
     let source: String
     let address: String
+    /// Whether it was found in a folder, and is an item only if its content is of a wanted kind.
+    let isCandidate: Bool
 
     func failed(_ error: MediaError) -> WorkResult {
         WorkResult(
@@ -53,6 +74,8 @@ struct WorkResult: Codable, Sendable {
     /// Those that were made, or in a dry run would be.
     var outputs: [Batch.Output] = []
     var warnings: [String] = []
+    /// Whether it turned out to be no item.
+    var isPassedOver = false
 
     var error: MediaError? {
         item.error.map { error in
