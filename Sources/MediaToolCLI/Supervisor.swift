@@ -9,9 +9,9 @@ final class Supervisor: Sendable {
     private static let grace: useconds_t = 600_000
 
     /// What the first signal does in place of cancelling, for a job that has a proper way to end.
-static let gentleStop = Mutex<(@Sendable () -> Void)?>(nil)
+    static let gentleStop = Mutex<(@Sendable () -> Void)?>(nil)
 
-private let printsJSON: Bool
+    private let printsJSON: Bool
     private let isQuiet: Bool
     private let isFinishing = Atomic(false)
     private let stop = Mutex<(error: MediaError, exitCode: Int32)?>(nil)
@@ -41,16 +41,16 @@ private let printsJSON: Bool
         let seconds = min(timeout?.seconds ?? .infinity, 1e9)
         var limit = timespec(tv_sec: Int(seconds), tv_nsec: Int(seconds.truncatingRemainder(dividingBy: 1) * 1e9))
         func nextSignal() -> Int32 {
-while true {
-let received = sigtimedwait(&signals, nil, &limit)
-if received >= 0 || errno != EINTR { return received }
-}
-}
-var received = nextSignal()
-if received >= 0, let stopGently = Self.gentleStop.withLock(\.self) {
-stopGently()
-received = nextSignal()
-}
+            while true {
+                let received = sigtimedwait(&signals, nil, &limit)
+                if received >= 0 || errno != EINTR { return received }
+            }
+        }
+        var received = nextSignal()
+        if received >= 0, let stopGently = Self.gentleStop.withLock(\.self) {
+            stopGently()
+            received = nextSignal()
+        }
 
         let late = MediaError(.limitExceeded, "The job took longer than \(timeout ?? .zero). Raise --timeout.")
         stop.withLock { $0 = received < 0 ? (late, late.code.exitCode) : (.cancelled, 128 + received) }

@@ -16,17 +16,22 @@ import Testing
 
     @Test func standardInputPlaysAsItArrivesAndTheKeyIsNeverShown() throws {
         let clip = try Clip("plain.mp4").url().path
-        let result = try scratch.bash("ffmpeg -v error -i \(clip) -c copy -f mpegts - | \(send) - --verbose --events log --preview now.jpg")
+        let result = try scratch.bash(
+            "ffmpeg -v error -i \(clip) -c copy -f mpegts - | \(send) - --verbose --events log --preview now.jpg")
         #expect(result.exitCode == 0, "\(result.errors)")
         let numbers = try Stamp.numbers(in: ingest.streams()[0]).compactMap(\.self)
         #expect(numbers == numbers.sorted() && Set(numbers).count > 60)
         let log = try String(contentsOf: scratch["log"], encoding: .utf8)
-        #expect(log.hasPrefix(#"{"state": "connecting"}"#) && log.contains("targetBitrate") && log.hasSuffix("\"disconnected\"}\n"))
+        #expect(
+            log.hasPrefix(#"{"state": "connecting"}"#) && log.contains("targetBitrate")
+                && log.hasSuffix("\"disconnected\"}\n"))
         #expect(!(log + result.text + result.errors).contains(Ingest.key))
         #expect(try ffprobe("stream=width", of: scratch["now.jpg"]) == ["320"])
     }
 
-    @Test(arguments: [("INT", 0), ("KILL", 137)]) func aSignalLeavesARecordingThatPlays(signal: String, exitCode: Int32) throws {
+    @Test(arguments: [("INT", 0), ("KILL", 137)]) func aSignalLeavesARecordingThatPlays(signal: String, exitCode: Int32)
+        throws
+    {
         let result = try scratch.bash(
             """
             set -m; \(send) \(try Clip("plain.mp4").url().path) --loop --record copy.mp4 & job=$!
@@ -53,13 +58,18 @@ import Testing
     @Test func aScreenAndAMicrophoneAreCaptured() throws {
         let (display, sound) = (try Scratch(), try Scratch())
         let socket = sound["socket"].path
-        let modules = "-L 'module-null-sink sink_name=room' -L 'module-native-protocol-unix auth-anonymous=1 socket=\(socket)'"
+        let modules =
+            "-L 'module-null-sink sink_name=room' -L 'module-native-protocol-unix auth-anonymous=1 socket=\(socket)'"
         let daemons = [
-            try Daemon("sh -c 'exec Xvfb -displayfd 3 -wr -screen 0 320x180x24 -nolisten tcp -terminate 3>number'", in: display),
-            try Daemon("env HOME=\(sound.url.path) pulseaudio -n --exit-idle-time=-1 --use-pid-file=no \(modules)", in: sound),
+            try Daemon(
+                "sh -c 'exec Xvfb -displayfd 3 -wr -screen 0 320x180x24 -nolisten tcp -terminate 3>number'", in: display
+            ),
+            try Daemon(
+                "env HOME=\(sound.url.path) pulseaudio -n --exit-idle-time=-1 --use-pid-file=no \(modules)", in: sound),
         ]
         try waitUntil("both had started") {
-            (try? Data(contentsOf: display["number"]))?.isEmpty == false && FileManager.default.fileExists(atPath: socket)
+            (try? Data(contentsOf: display["number"]))?.isEmpty == false
+                && FileManager.default.fileExists(atPath: socket)
         }
         let result = try scratch.bash(
             """
@@ -69,7 +79,9 @@ import Testing
             \(send) screen: microphone:room.monitor --duration 5; status=$?; kill $tone; exit $status
             """)
         withExtendedLifetime(daemons) {}
-        #expect(result.exitCode == 0 && result.errors.contains("microphone:room.monitor") && result.errors.contains("screen::"), "\(result.errors)")
+        #expect(
+            result.exitCode == 0 && result.errors.contains("microphone:room.monitor")
+                && result.errors.contains("screen::"), "\(result.errors)")
         let stream = try ingest.streams()[0]
         #expect(try Stamp.frames(of: stream).last.map { Stamp.pixel($0, 9, 9).allSatisfy { $0 > 245 } } == true)
         let heard = try Heard(stream)
@@ -78,7 +90,8 @@ import Testing
 
     @Test(arguments: [
         ("$media/sample.mp4 --fps 120", "usage"), ("missing.mp4", "notFound"), ("camera:/dev/video99", "notFound"),
-        ("$media/sample.mp4 screen:", "usage"), ("- </dev/null", "notMedia"), ("mine.mp4 --record mine.mp4", "cannotWrite"),
+        ("$media/sample.mp4 screen:", "usage"), ("- </dev/null", "notMedia"),
+        ("mine.mp4 --record mine.mp4", "cannotWrite"),
     ])
     func mistakesAreNamed(arguments: String, code: String) throws {
         #expect(try scratch.bash("cp $media/sample.mp4 mine.mp4; \(send) \(arguments)").errorCode == code)

@@ -9,7 +9,10 @@ package final class Daemon: Sendable {
         let process = Process()
         _ = fcntl(lifeline.fileHandleForWriting.fileDescriptor, F_SETFD, FD_CLOEXEC)
         process.executableURL = URL(filePath: "/bin/sh")
-        process.arguments = ["-c", "PATH=$PATH:/usr/sbin; cd \"$1\"; \(script) >/dev/null 2>errors & read -r _; kill -9 $! 2>/dev/null", "sh", folder.url.path]
+        process.arguments = [
+            "-c", "PATH=$PATH:/usr/sbin; cd \"$1\"; \(script) >/dev/null 2>errors & read -r _; kill -9 $! 2>/dev/null",
+            "sh", folder.url.path,
+        ]
         process.standardInput = lifeline
         try process.run()
     }

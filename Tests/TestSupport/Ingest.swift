@@ -56,5 +56,7 @@ package final class Ingest: Sendable {
         return folder.names(in: "streams").filter { $0.hasSuffix(".flv") }.map { folder["streams/" + $0] }
     }
 
-    private func address(_ server: String, _ place: Int) -> URL { URL(string: "\(server):\(ports[place])/app") ?? folder.url }
+    private func address(_ server: String, _ place: Int) -> URL {
+        URL(string: "\(server):\(ports[place])/app") ?? folder.url
+    }
 }

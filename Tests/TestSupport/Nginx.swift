@@ -30,14 +30,12 @@ package final class Nginx: Sendable {
                 continue
             }
             port = ports[0]
-securePort = ports[1]
-self.daemon = daemon
+            securePort = ports[1]
+            self.daemon = daemon
             return
         }
         throw TestFailure("nginx did not start: \((try? String(contentsOf: folder["errors"], encoding: .utf8)) ?? "")")
     }
-
-    
 
     package func url(_ path: String) -> String { "http://127.0.0.1:\(port)/\(path)" }
     package func secureURL(_ path: String, host: String = "127.0.0.1") -> String {
@@ -74,7 +72,7 @@ self.daemon = daemon
 
     private static func start(in folder: Scratch, ports: [Int], usesTLS: Bool, locations: String) throws -> Daemon? {
         let root = folder.url.path
-        
+
         let tls = "listen 127.0.0.1:\(ports[1]) ssl http2; ssl_certificate site.pem; ssl_certificate_key site.key;"
         let configuration = """
             daemon off; master_process off; pid \(root)/pid; events {}
@@ -100,13 +98,13 @@ self.daemon = daemon
             usleep(10_000)
         }
         return daemon
-}
+    }
 
-static func temporaryPaths(in root: String) -> String {
-["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map { "\($0)_temp_path \(root)/\($0);" }.joined()
-}
+    static func temporaryPaths(in root: String) -> String {
+        ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map { "\($0)_temp_path \(root)/\($0);" }.joined()
+    }
 
-static func issueCertificate(in folder: Scratch) throws {
+    static func issueCertificate(in folder: Scratch) throws {
         let request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
         let result = try folder.bash(
             """

@@ -14,7 +14,9 @@ extension Encoder {
 
     /// For frames that a `Palette` has reduced.
     package convenience init(gif size: PixelSize, timeBase: MediaTime) throws {
-        try self.init(name: "gif") { Self.describe(size, format: PixelFormat(AV_PIX_FMT_PAL8), timeBase: timeBase, in: $0) }
+        try self.init(name: "gif") {
+            Self.describe(size, format: PixelFormat(AV_PIX_FMT_PAL8), timeBase: timeBase, in: $0)
+        }
     }
 
     private static func describe(
@@ -30,6 +32,7 @@ extension Encoder {
 extension Frame {
     /// The image in the layout that libwebp and the palette filters take.
     package convenience init(animating image: RasterImage) throws {
-        try self.init(sharing: Scaler().scale(Frame(image), tags: .jpeg, to: image.size, format: .bgra, isFullRange: true))
+        try self.init(
+            sharing: Scaler().scale(Frame(image), tags: .jpeg, to: image.size, format: .bgra, isFullRange: true))
     }
 }

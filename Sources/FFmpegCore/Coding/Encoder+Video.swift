@@ -75,10 +75,11 @@ extension Encoder {
         if case .quality(let crf) = settings.rate { options["crf"] = "\(crf)" }
         if settings.isHEVC {
             let log = FFmpegLog.isVerbose ? "info" : "none"
-            options["x265-params"] = (["log-level=\(log)", "pools=\(settings.threads)", "info=0"] + settings.fullTuning)
+            options["x265-params"] =
+                (["log-level=\(log)", "pools=\(settings.threads)", "info=0"] + settings.fullTuning)
                 .joined(separator: ":")
         } else if !settings.fullTuning.isEmpty {
-options["x264-params"] = settings.fullTuning.joined(separator: ":")
+            options["x264-params"] = settings.fullTuning.joined(separator: ":")
         }
         try self.init(name: settings.isHEVC ? "libx265" : "libx264", options: options) { context in
             context.pointee.width = Int32(clamping: settings.size.width)

@@ -26,7 +26,8 @@ package final class Palette {
         // An ordered dither stays the same from frame to frame, so what does not move costs nothing.
         let colorSource = FilterGraph.source(of: Self.size, format: .bgra, timeBase: Self.tick)
         graph = try FilterGraph(
-            "\(source)[picture];\(colorSource)[colors];[picture][colors]paletteuse=dither=bayer:bayer_scale=4,buffersink")
+            "\(source)[picture];\(colorSource)[colors];[picture][colors]paletteuse=dither=bayer:bayer_scale=4,buffersink"
+        )
         colors.pointer.pointee.pts = 0
         try graph.send(colors, input: 1)
         try graph.send(nil, input: 1)

@@ -1,7 +1,6 @@
+internal import CFFmpeg
 import MediaPrimitives
 import SystemSupport
-
-internal import CFFmpeg
 
 /// One of libavdevice's ways to capture. The library brings 78 others with it, so it is loaded only for this.
 package enum CaptureDriver: String, Sendable {
@@ -22,7 +21,8 @@ package enum CaptureDriver: String, Sendable {
             FFmpegLog.install()
             let version = LIBAVDEVICE_VERSION_MAJOR
             let library = try LateLibrary(
-                "libavdevice.so.\(version)", package: "libavdevice\(version)", neededFor: "a camera, a microphone or a screen")
+                "libavdevice.so.\(version)", package: "libavdevice\(version)",
+                neededFor: "a camera, a microphone or a screen")
             let register: @convention(c) () -> Void = try library.function("avdevice_register_all")
             register()
             list = try library.function("avdevice_list_input_sources")
@@ -46,7 +46,8 @@ package enum CaptureDriver: String, Sendable {
     func input() throws -> UnsafePointer<AVInputFormat> {
         _ = try Library.shared.get()
         guard let input = av_find_input_format(rawValue) else {
-            throw MediaError(.unsupportedCodec, "FFmpeg \(FFmpegLog.version) has no \(rawValue) device. Install a build with it.")
+            throw MediaError(
+                .unsupportedCodec, "FFmpeg \(FFmpegLog.version) has no \(rawValue) device. Install a build with it.")
         }
         return input
     }

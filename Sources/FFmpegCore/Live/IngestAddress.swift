@@ -20,11 +20,13 @@ package struct IngestAddress: Sendable, CustomStringConvertible, CustomReflectab
     package init(url: URL, key given: String?) throws(MediaError) {
         let key = given.map { String($0.trimmed) }.flatMap { $0.isEmpty ? nil : $0 }
         if let key, key.utf8.count > Self.longestKey || key.unicodeScalars.contains(where: { $0.value < 0x20 }) {
-            throw MediaError(.usage, "The stream key must be one line of at most \(Self.longestKey) bytes. Copy it again.")
+            throw MediaError(
+                .usage, "The stream key must be one line of at most \(Self.longestKey) bytes. Copy it again.")
         }
         let scheme = url.scheme?.lowercased() ?? ""
         guard ["rtmp", "rtmps", "srt"].contains(scheme), url.host()?.isEmpty == false else {
-            throw MediaError(.usage, "A broadcast goes to rtmp://HOST/APP, rtmps://HOST/APP or srt://HOST:PORT. Check the URL.")
+            throw MediaError(
+                .usage, "A broadcast goes to rtmp://HOST/APP, rtmps://HOST/APP or srt://HOST:PORT. Check the URL.")
         }
         let afterScheme = url.absoluteString.dropFirst(scheme.count + "://".count)
         let authority = afterScheme.prefix { !"/?#".contains($0) }
@@ -35,8 +37,10 @@ package struct IngestAddress: Sendable, CustomStringConvertible, CustomReflectab
             throw MediaError(.usage, "\(description) needs a port from 1 to 65535, like srt://HOST:9000.")
         }
         self.url = isSRT ? description : "\(scheme)://\(authority)/"
-        options = try isSRT ? Self.srt(query: rest.drop { $0 != "?" }.dropFirst(), key: key) : Self.rtmp(path: rest, key: key)
-        let hidden = [options["rtmp_playpath"], options["streamid"], options["passphrase"], url.password()].compactMap(\.self)
+        options =
+            try isSRT ? Self.srt(query: rest.drop { $0 != "?" }.dropFirst(), key: key) : Self.rtmp(path: rest, key: key)
+        let hidden = [options["rtmp_playpath"], options["streamid"], options["passphrase"], url.password()].compactMap(
+            \.self)
         // Servers quote a key without its query.
         secrets = hidden + hidden.map { String($0.prefix { $0 != "?" }) }
     }
@@ -49,9 +53,14 @@ package struct IngestAddress: Sendable, CustomStringConvertible, CustomReflectab
         var parts = path.split(separator: "/").map(decoded)
         let endsInKey = parts.count > 1 && (given == nil || given == parts.last)
         guard let key = endsInKey ? parts.removeLast() + query : given, !parts.isEmpty else {
-            throw MediaError(.usage, advising: "RTMP needs an application and a stream key. Give rtmp://HOST/APP, and \(.streamKey).")
+            throw MediaError(
+                .usage, advising: "RTMP needs an application and a stream key. Give rtmp://HOST/APP, and \(.streamKey)."
+            )
         }
-        return ["rtmp_app": parts.joined(separator: "/") + (endsInKey ? "" : query), "rtmp_playpath": key, "rtmp_live": "live"]
+        return [
+            "rtmp_app": parts.joined(separator: "/") + (endsInKey ? "" : query), "rtmp_playpath": key,
+            "rtmp_live": "live",
+        ]
     }
 
     private static func srt(query: Substring, key: String?) throws(MediaError) -> [String: String] {
@@ -59,7 +68,8 @@ package struct IngestAddress: Sendable, CustomStringConvertible, CustomReflectab
         for pair in query.split(separator: "&") where pair != "mode=caller" {
             let name = String(pair.prefix { $0 != "=" })
             guard srtOptions.contains(name) else {
-                throw MediaError(.usage, "An SRT URL may set only \(srtOptions.joined(separator: ", ")). Remove the rest.")
+                throw MediaError(
+                    .usage, "An SRT URL may set only \(srtOptions.joined(separator: ", ")). Remove the rest.")
             }
             options[name] = decoded(pair.dropFirst(name.count + 1))
         }

@@ -1,8 +1,7 @@
+internal import CFFmpeg
 import Glibc
 import MediaPrimitives
 import SystemSupport
-
-internal import CFFmpeg
 
 /// Reads packets as they arrive, from a pipe or a device, and never goes back. One thread at a time may use it.
 package final class LiveDemuxer {
@@ -19,7 +18,8 @@ package final class LiveDemuxer {
                 mt_io_alloc(
                     32 << 10, Unmanaged.passUnretained(self).toOpaque(),
                     { opaque, buffer, size in
-                        opaque.map { Unmanaged<Pipe>.fromOpaque($0).takeUnretainedValue().read(into: buffer, size) } ?? MT_EXIT
+                        opaque.map { Unmanaged<Pipe>.fromOpaque($0).takeUnretainedValue().read(into: buffer, size) }
+                            ?? MT_EXIT
                     }, nil, nil))
         }
 
@@ -52,7 +52,9 @@ package final class LiveDemuxer {
         try interrupt.check()
         guard let input, score > 1 else { throw MediaError(notMedia: name) }
         let format = ContainerFormat(name: String(String(cString: input.pointee.name).prefix { $0 != "," }))
-        guard ContainerFormat.allowed.contains(format.name), !format.isPlaylist else { throw MediaError(notMedia: name) }
+        guard ContainerFormat.allowed.contains(format.name), !format.isPlaylist else {
+            throw MediaError(notMedia: name)
+        }
         var opened: UnsafeMutablePointer<AVFormatContext>? = try allocated(avformat_alloc_context())
         opened?.pointee.pb = pipe.io
         let options = [
@@ -62,7 +64,9 @@ package final class LiveDemuxer {
         let status = withDictionary(options) { avformat_open_input(&opened, "", input, &$0) }
         try interrupt.check()
         guard status >= 0, let opened else {
-            throw MediaError(status: status, .damagedInput, "\(name) cannot be read as it arrives", advice: "Send MPEG-TS, FLV or Matroska.")
+            throw MediaError(
+                status: status, .damagedInput, "\(name) cannot be read as it arrives",
+                advice: "Send MPEG-TS, FLV or Matroska.")
         }
         self.name = name
         self.pipe = pipe
@@ -71,14 +75,18 @@ package final class LiveDemuxer {
     }
 
     /// Opens a device, asking for a size and a rate where it has a choice.
-    package init(_ driver: CaptureDriver, address: String, name: String, size: PixelSize, frameDuration: MediaTime) throws {
+    package init(_ driver: CaptureDriver, address: String, name: String, size: PixelSize, frameDuration: MediaTime)
+        throws
+    {
         let input = try driver.input()
         var opened: UnsafeMutablePointer<AVFormatContext>?
         let status = withDictionary(driver.options(size: size, frameDuration: frameDuration)) {
             avformat_open_input(&opened, address, input, &$0)
         }
         guard status >= 0, let opened else {
-            throw MediaError(status: status, .notFound, "The device \(name) cannot be opened", advice: "See \(.devices) for those that can.")
+            throw MediaError(
+                status: status, .notFound, "The device \(name) cannot be opened",
+                advice: "See \(.devices) for those that can.")
         }
         self.name = name
         pipe = nil

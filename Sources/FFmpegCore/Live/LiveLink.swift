@@ -1,8 +1,7 @@
+internal import CFFmpeg
 import Glibc
 import MediaPrimitives
 import SystemSupport
-
-internal import CFFmpeg
 
 /// One connection to an RTMP or SRT server, and the only use of FFmpeg's own protocols. One thread may use it.
 package final class LiveLink: MuxerOutput {
@@ -45,12 +44,16 @@ package final class LiveLink: MuxerOutput {
             all["send_buffer_size"] = "\(options.sendBufferBytes)"
         }
         var callback = AVIOInterruptCB(
-            callback: { $0.map { Unmanaged<LiveLink>.fromOpaque($0).takeUnretainedValue().mustGiveUp } == false ? 0 : 1 },
+            callback: {
+                $0.map { Unmanaged<LiveLink>.fromOpaque($0).takeUnretainedValue().mustGiveUp } == false ? 0 : 1
+            },
             opaque: Unmanaged.passUnretained(self).toOpaque())
         var opened: UnsafeMutablePointer<AVIOContext>?
         var complaints: FFmpegLog.Complaints = []
         let status = withDictionary(all) { dictionary in
-            FFmpegLog.listening(for: &complaints) { avio_open2(&opened, address.url, AVIO_FLAG_WRITE, &callback, &dictionary) }
+            FFmpegLog.listening(for: &complaints) {
+                avio_open2(&opened, address.url, AVIO_FLAG_WRITE, &callback, &dictionary)
+            }
         }
         io = opened
         try interrupt.check()
@@ -87,13 +90,16 @@ package final class LiveLink: MuxerOutput {
             return MediaError(.rejected, "The certificate of \(address) is for another host. Check the URL.")
         }
         if complaints.contains(.untrustedCertificate) {
-            return MediaError(.rejected, advising: "The certificate of \(address) is not trusted. Name its authority with \(.authorities).")
+            return MediaError(
+                .rejected,
+                advising: "The certificate of \(address) is not trusted. Name its authority with \(.authorities).")
         }
         if complaints.contains(.unknownHost) {
             return MediaError(.network, "The host of \(address) was not found. Check the URL and the network.")
         }
         if complaints.contains(.noHandshake) {
-            return MediaError(.network, "\(address) did not answer as a live server does. Check the scheme and the port.")
+            return MediaError(
+                .network, "\(address) did not answer as a live server does. Check the scheme and the port.")
         }
         // An RTMP server that dislikes a key may say so, or just hang up.
         let wasHungUpOn = !address.isSRT && [-1, MT_EOF, -EIO, -ECONNRESET, -EPIPE].contains(status)

@@ -14,13 +14,13 @@ package enum FFmpegLog {
         static let encryption = Complaints(rawValue: 8)
         /// A picture too large for FFmpeg itself, which it rejects before it looks at our limit.
         static let absurdSize = Complaints(rawValue: 16)
-static let untrustedCertificate = Complaints(rawValue: 32)
-static let wrongHostName = Complaints(rawValue: 64)
-static let unknownHost = Complaints(rawValue: 128)
-/// The other end did not speak RTMP or TLS.
-static let noHandshake = Complaints(rawValue: 256)
-/// An SRT listener turned the call down.
-static let refusedCall = Complaints(rawValue: 512)
+        static let untrustedCertificate = Complaints(rawValue: 32)
+        static let wrongHostName = Complaints(rawValue: 64)
+        static let unknownHost = Complaints(rawValue: 128)
+        /// The other end did not speak RTMP or TLS.
+        static let noHandshake = Complaints(rawValue: 256)
+        /// An SRT listener turned the call down.
+        static let refusedCall = Complaints(rawValue: 512)
     }
 
     /// Takes a line, and whether it tells of something that went wrong.
@@ -88,16 +88,16 @@ static let refusedCall = Complaints(rawValue: 512)
     }
 
     private static let tellingWords: [(String, Complaints)] = [
-("failed verification", .untrustedCertificate), ("certificate verify failed", .untrustedCertificate),
-("does not match hostname", .wrongHostName), ("Failed to resolve", .unknownHost),
-("RTMP handshake", .noHandshake), ("TLS", .noHandshake), ("connection rejected", .refusedCall),
-]
+        ("failed verification", .untrustedCertificate), ("certificate verify failed", .untrustedCertificate),
+        ("does not match hostname", .wrongHostName), ("Failed to resolve", .unknownHost),
+        ("RTMP handshake", .noHandshake), ("TLS", .noHandshake), ("connection rejected", .refusedCall),
+    ]
 
-private static func classify(_ format: UnsafePointer<CChar>, line: UnsafePointer<CChar>, level: Int32) -> Complaints
+    private static func classify(_ format: UnsafePointer<CChar>, line: UnsafePointer<CChar>, level: Int32) -> Complaints
     {
         var found: Complaints = level <= AV_LOG_ERROR ? .error : []
         if strstr(format, "max pixel count") != nil { found.insert(.tooManyPixels) }
-if strstr(format, "DRM protected") != nil { found.insert(.encryption) }
+        if strstr(format, "DRM protected") != nil { found.insert(.encryption) }
         if strstr(format, "Picture size %ux%u is invalid") != nil, strstr(line, "size 0x") == nil,
             strstr(line, "x0 is") == nil
         {

@@ -20,7 +20,7 @@ package struct Pipeline {
     @discardableResult package func run(in scope: JobScope) throws -> [MediaTime?] {
         var lanes = sources.map(Lane.init)
         var hasStarted = false
-clock.begin()
+        clock.begin()
         while let place = lanes.indices.filter({ !lanes[$0].isFinished }).min(by: {
             lanes[$0].position < lanes[$1].position
         }) {

@@ -1,5 +1,5 @@
-import MediaPrimitives
 import FFmpegCore
+import MediaPrimitives
 import MediaReading
 
 /// A still or a clip, encoded once in whole GOPs, whose packets can stand in for a broadcast's own.
@@ -11,9 +11,12 @@ package struct BackgroundLoop: Sendable {
     let packets: [Packet]
 
     package init(of file: MediaFile, format: LiveFormat, bitRate: Int64, in scope: JobScope) throws {
-        let loop = try LoopPictures(of: file, frameDuration: format.frameDuration, gop: format.gop, trims: false, in: scope)
+        let loop = try LoopPictures(
+            of: file, frameDuration: format.frameDuration, gop: format.gop, trims: false, in: scope)
         guard loop.stretch.duration.seconds <= Self.longestSeconds else {
-            throw MediaError(.limitExceeded, "The background \(file.name) is over \(Int(Self.longestSeconds)) s long. Trim it first.")
+            throw MediaError(
+                .limitExceeded, "The background \(file.name) is over \(Int(Self.longestSeconds)) s long. Trim it first."
+            )
         }
         var first: Frame?
         var count = 0

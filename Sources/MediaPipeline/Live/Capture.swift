@@ -1,6 +1,6 @@
+import FFmpegCore
 import MediaPrimitives
 import SystemSupport
-import FFmpegCore
 
 /// Reads a camera, a microphone or a screen on a thread of its own. Letting go of this closes the device.
 package final class Capture: Sendable {
@@ -16,22 +16,23 @@ package final class Capture: Sendable {
                 try Self.read(demuxer, into: input, interrupt: interrupt)
             } catch {
                 guard !interrupt.isRaised else { return }
-interrupt.raise()
-onLoss(MediaError(error))
+                interrupt.raise()
+                onLoss(MediaError(error))
             }
         }
     }
 
     deinit { interrupt.raise() }
 
-package var isLost: Bool { interrupt.isRaised }
+    package var isLost: Bool { interrupt.isRaised }
 
     private static func read(_ demuxer: LiveDemuxer, into input: PushedInput, interrupt: Interrupt) throws {
         var opened: (stream: StreamInfo, decoder: Decoder)?
         while let packet = try demuxer.read() {
             try interrupt.check()
             let stream = try opened?.stream ?? demuxer.stream(of: packet)
-            let decoder = try opened?.decoder ?? Decoder(stream: stream, threads: 1, limits: MediaLimits(), name: demuxer.name)
+            let decoder =
+                try opened?.decoder ?? Decoder(stream: stream, threads: 1, limits: MediaLimits(), name: demuxer.name)
             opened = (stream, decoder)
             try decoder.decode(packet) { frame in
                 guard stream.kind == .video else { return try input.push(captured: frame) }

@@ -1,5 +1,5 @@
-import MediaPrimitives
 import FFmpegCore
+import MediaPrimitives
 
 /// The video of a broadcast. All encoders that are opened with one format give the same parameter sets.
 package struct LiveFormat: Sendable {
@@ -24,11 +24,15 @@ package struct LiveFormat: Sendable {
         // The level follows from the rate at which the encoder is opened.
         var settings = VideoEncoderSettings(
             size: canvas.size, color: canvas.color, timeBase: VideoRange.fineTimeBase(dividing: frameDuration),
-            frameInterval: frameDuration, speed: "veryfast", rate: .average(bitsPerSecond: highestBitRate), threads: scope.threadCount)
+            frameInterval: frameDuration, speed: "veryfast", rate: .average(bitsPerSecond: highestBitRate),
+            threads: scope.threadCount)
         settings.ceiling = Self.ceiling(highestBitRate)
         settings.tuning =
             VideoEncoderSettings.liveTuning(gop: gop)
-            + ["rc-lookahead=0", "sync-lookahead=0", "mbtree=0", "sliced-threads=1", "threads=\(min(scope.threadCount, 8))", "stitchable=1"]
+            + [
+                "rc-lookahead=0", "sync-lookahead=0", "mbtree=0", "sliced-threads=1",
+                "threads=\(min(scope.threadCount, 8))", "stitchable=1",
+            ]
         let encoding = try VideoEncoding(pictures, settings: settings)
         Self.set(bitRate: bitRate, of: encoding)
         return encoding

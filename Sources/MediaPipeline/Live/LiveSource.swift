@@ -1,5 +1,5 @@
-import MediaPrimitives
 import FFmpegCore
+import MediaPrimitives
 
 /// Pictures or sound that come when they will. Asking never blocks, and asking twice gives the same.
 package protocol LiveSource: AnyObject, Sendable {
@@ -24,5 +24,7 @@ extension Decoder {
 }
 
 extension PictureTraits {
-    init(live stream: StreamInfo) { self.init(stream: stream, isStill: false, crop: nil, pixelAspect: nil, orientation: nil) }
+    init(live stream: StreamInfo) {
+        self.init(stream: stream, isStill: false, crop: nil, pixelAspect: nil, orientation: nil)
+    }
 }

@@ -1,5 +1,5 @@
-import MediaPrimitives
 import FFmpegCore
+import MediaPrimitives
 
 /// The video track of a broadcast: the mix, encoded at a rate that changes, or a background's packets again.
 package final class LiveVideo: PacketSource {
@@ -7,12 +7,12 @@ package final class LiveVideo: PacketSource {
         case picture(Frame)
         case background(BackgroundLoop)
 
-package var picture: Frame {
-switch self {
-case .picture(let picture): picture
-case .background(let loop): loop.firstPicture
-}
-}
+        package var picture: Frame {
+            switch self {
+            case .picture(let picture): picture
+            case .background(let loop): loop.firstPicture
+            }
+        }
     }
 
     /// Later than this, frames are shed.
@@ -39,7 +39,8 @@ case .background(let loop): loop.firstPicture
 
     /// `length` is nil until the end is known.
     package init(
-        format: LiveFormat, bitRate: Int64, clock: any PipelineClock, in scope: JobScope, length: @escaping () throws -> MediaTime?,
+        format: LiveFormat, bitRate: Int64, clock: any PipelineClock, in scope: JobScope,
+        length: @escaping () throws -> MediaTime?,
         show: @escaping (_ frame: Int) throws -> Showing
     ) throws {
         self.format = format

@@ -27,7 +27,8 @@ package final class Lookahead<Value: Sendable> {
     private let interrupt: Interrupt
 
     /// With `skips`, pieces that are overdue are not made. Whatever `produce` uses passes to the other thread for good.
-    package init(from first: Int, depth: Int, skips: Bool, in scope: JobScope, produce: @escaping (Int) throws -> Value) {
+    package init(from first: Int, depth: Int, skips: Bool, in scope: JobScope, produce: @escaping (Int) throws -> Value)
+    {
         state = Monitor(State(wanted: first))
         interrupt = Interrupt(parent: scope.interrupt)
         nonisolated(unsafe) let produce = produce

@@ -1,6 +1,6 @@
+import FFmpegCore
 import MediaPrimitives
 import SystemSupport
-import FFmpegCore
 
 /// What a device or a program pushes, on the broadcast's clock from when it arrives.
 package final class PushedInput: LiveSource {
@@ -47,7 +47,9 @@ package final class PushedInput: LiveSource {
             }
             let sound = waiting.removeFirst(upTo: count)
             if sound.count < count { holdBack = cushionSamples }
-            servo.note(waiting: format.time(ofSample: waiting.count).seconds, afterPlaying: format.time(ofSample: count).seconds)
+            servo.note(
+                waiting: format.time(ofSample: waiting.count).seconds,
+                afterPlaying: format.time(ofSample: count).seconds)
             return sound
         }
     }
@@ -102,7 +104,9 @@ package final class PushedInput: LiveSource {
         }
     }
 
-    package func isStalled(at time: MediaTime) -> Bool { pictures.read { time - ($0.freshTime ?? time) > Self.stallTime } }
+    package func isStalled(at time: MediaTime) -> Bool {
+        pictures.read { time - ($0.freshTime ?? time) > Self.stallTime }
+    }
 
     package func sound(of block: Range<Int>) -> Sound? {
         sounds.update { sounds in

@@ -1,6 +1,6 @@
+import FFmpegCore
 import MediaPrimitives
 import SystemSupport
-import FFmpegCore
 
 /// A stream from a pipe, played at its own pace as it arrives. A writer that is too quick is made to wait.
 ///
@@ -35,14 +35,18 @@ package final class StreamedInput: LiveSource {
     private let state = Monitor(State())
     private let slack: MediaTime
 
-    package init(descriptor: Int32, limits: MediaLimits, frameDuration: MediaTime, clock: any PipelineClock, in scope: JobScope) {
+    package init(
+        descriptor: Int32, limits: MediaLimits, frameDuration: MediaTime, clock: any PipelineClock, in scope: JobScope
+    ) {
         slack = frameDuration.scaled(by: 1, over: 4)
         let name = "standard input"
         let packets = Handoff<VideoPacket>(depth: Self.mostWaitingPackets)
         scope.threads.start { [self] in
             let ending = Result {
-                let demuxer = try LiveDemuxer(descriptor: descriptor, name: name, limits: limits, interrupt: scope.interrupt)
-                return try demux(demuxer, into: packets, frameDuration: frameDuration, limits: limits, clock: clock, in: scope)
+                let demuxer = try LiveDemuxer(
+                    descriptor: descriptor, name: name, limits: limits, interrupt: scope.interrupt)
+                return try demux(
+                    demuxer, into: packets, frameDuration: frameDuration, limits: limits, clock: clock, in: scope)
             }
             packets.end()
             state.update { $0.ending = $0.ending ?? ending }
@@ -69,7 +73,9 @@ package final class StreamedInput: LiveSource {
         }
     }
 
-    package func isStalled(at time: MediaTime) -> Bool { state.read { !$0.hasOnlySound && time - $0.shownTime > Self.stallTime } }
+    package func isStalled(at time: MediaTime) -> Bool {
+        state.read { !$0.hasOnlySound && time - $0.shownTime > Self.stallTime }
+    }
 
     package func sound(of block: Range<Int>) -> Sound? {
         state.update { state in
@@ -101,7 +107,8 @@ package final class StreamedInput: LiveSource {
             guard isPlayable, streams[stream.kind, default: stream].index == stream.index else { continue }
             streams[stream.kind] = stream
             let start = (packet.pts ?? packet.dts).map(stream.time(ofTick:)) ?? nextTimes[stream.index] ?? .zero
-            let length = packet.duration > 0 ? stream.time(ofTick: packet.duration) : stream.frameInterval ?? frameDuration
+            let length =
+                packet.duration > 0 ? stream.time(ofTick: packet.duration) : stream.frameInterval ?? frameDuration
             nextTimes[stream.index] = start + length
             if stream.kind == .video { arrival.beat = start }
             let offset = arrival.place(start..<start + length, arrivingAt: clock.now)
@@ -109,7 +116,8 @@ package final class StreamedInput: LiveSource {
             if stream.kind == .video {
                 try packets.put(VideoPacket(packet: packet, stream: stream, offset: offset), interrupt: scope.interrupt)
             } else {
-                soundDecoder = try soundDecoder ?? Decoder(stream: stream, threads: 1, limits: limits, name: demuxer.name)
+                soundDecoder =
+                    try soundDecoder ?? Decoder(stream: stream, threads: 1, limits: limits, name: demuxer.name)
                 var position = Self.format.samples(in: start + offset)
                 try soundDecoder?.decode(packet) { frame in
                     let sound = try resampler.convert(frame)
@@ -120,7 +128,8 @@ package final class StreamedInput: LiveSource {
             try clock.wait(until: start + offset - Self.longestAhead, interrupt: scope.interrupt)
         }
         guard arrival.offset != nil else {
-            throw MediaError(.damagedInput, "Nothing of \(demuxer.name) can be played as it arrives. Send MPEG-TS, FLV or Matroska.")
+            throw MediaError(
+                .damagedInput, "Nothing of \(demuxer.name) can be played as it arrives. Send MPEG-TS, FLV or Matroska.")
         }
         return arrival.reached
     }
@@ -147,7 +156,8 @@ package final class StreamedInput: LiveSource {
         var hasPicture = false
         func show(_ frame: Frame) throws {
             let time = frame.time.map(stream.time(ofTick:)) ?? nextTime
-            nextTime = time + (frame.duration > 0 ? stream.time(ofTick: frame.duration) : stream.frameInterval ?? slack * 4)
+            nextTime =
+                time + (frame.duration > 0 ? stream.time(ofTick: frame.duration) : stream.frameInterval ?? slack * 4)
             hasPicture = true
             try state.wait(scope.interrupt) { state -> Void? in
                 guard state.pictures.count < Self.mostWaitingPictures else { return nil }
@@ -163,6 +173,8 @@ package final class StreamedInput: LiveSource {
             current = following
         }
         try decoder.decode(nil, take: show)
-        guard hasPicture else { throw MediaError(.damagedInput, "The video of \(name) cannot be decoded. Send MPEG-TS, FLV or Matroska.") }
+        guard hasPicture else {
+            throw MediaError(.damagedInput, "The video of \(name) cannot be decoded. Send MPEG-TS, FLV or Matroska.")
+        }
     }
 }

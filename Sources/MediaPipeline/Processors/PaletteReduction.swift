@@ -6,7 +6,8 @@ extension PictureSource {
     /// The pictures in the colours of one palette that is made for them all. `draw` gives images of the given size.
     ///
     /// This reads the source to its end. The images wait in a file with no name, on the disk of `path`.
-    package func reducedToPalette(size: PixelSize, beside path: FilePath, draw: (TimedPicture) throws -> RasterImage) throws
+    package func reducedToPalette(size: PixelSize, beside path: FilePath, draw: (TimedPicture) throws -> RasterImage)
+        throws
         -> any PictureSource
     {
         let spool = try OutputFile(path: path)

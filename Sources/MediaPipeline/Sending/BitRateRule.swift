@@ -43,5 +43,7 @@ package struct BitRateRule: Sendable {
         calmSince = seconds
     }
 
-    private mutating func set(_ wanted: Double) { bitRate = Int64(min(max(wanted, Double(range.lowerBound)), Double(range.upperBound))) }
+    private mutating func set(_ wanted: Double) {
+        bitRate = Int64(min(max(wanted, Double(range.lowerBound)), Double(range.upperBound)))
+    }
 }

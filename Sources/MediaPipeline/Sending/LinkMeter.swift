@@ -26,7 +26,8 @@ struct LinkMeter {
     /// Closes the window. The kernel takes bytes in gulps, so the capacity is that of two windows.
     mutating func read(hasDropped: Bool) -> BitRateRule.Reading {
         chargeWriting()
-        let capacity = Double(8 * (current.bytes + previous.bytes)) / max(0.001, current.busySeconds + previous.busySeconds)
+        let capacity =
+            Double(8 * (current.bytes + previous.bytes)) / max(0.001, current.busySeconds + previous.busySeconds)
         let delay = current.lowestDelay.isFinite ? current.lowestDelay : 0
         previous = current
         current = Window()

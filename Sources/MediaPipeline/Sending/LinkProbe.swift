@@ -1,5 +1,5 @@
-import MediaPrimitives
 import FFmpegCore
+import MediaPrimitives
 
 /// Measures a link, by sending a black and silent stream that is padded for as long as the link keeps up.
 package final class LinkProbe: PacketSink {
@@ -13,20 +13,24 @@ package final class LinkProbe: PacketSink {
     private var tracks: [OutputTrack] = []
     private var muxer: Muxer?
     private var bytes = 0
-private var isLimited = false
-/// What had been sent at the first mark after the warm-up, and at the latest.
+    private var isLimited = false
+    /// What had been sent at the first mark after the warm-up, and at the latest.
     private var first: (seconds: Double, bytes: Int)?
     private var latest = (seconds: 0.0, bytes: 0)
 
     /// Gives the bits a second that the link carried, up to the format's highest.
     package static func measure(
-        _ link: LiveLink, format: LiveFormat, for duration: MediaTime, in scope: JobScope, progress: @escaping (Double) -> Void
+        _ link: LiveLink, format: LiveFormat, for duration: MediaTime, in scope: JobScope,
+        progress: @escaping (Double) -> Void
     ) throws -> Int64 {
         let clock = RealTimeClock()
         let black = try Frame(black: format.canvas.size, format: .yuv420)
-        let video = try LiveVideo(format: format, bitRate: 100_000, clock: clock, in: scope, length: { duration }, show: { _ in .picture(black) })
+        let video = try LiveVideo(
+            format: format, bitRate: 100_000, clock: clock, in: scope, length: { duration },
+            show: { _ in .picture(black) })
         let silence = MadeSound(nothing: .stereo).lasting(SoundFormat.stereo.samples(in: duration))
-        let probe = LinkProbe(link, clock: clock, frameBytes: Int(Double(format.highestBitRate) / 8 * format.frameDuration.seconds))
+        let probe = LinkProbe(
+            link, clock: clock, frameBytes: Int(Double(format.highestBitRate) / 8 * format.frameDuration.seconds))
         var pipeline = Pipeline([video, try SoundEncoding(silence, codec: .aac(bitsPerSecond: 64000))], into: probe)
         pipeline.clock = clock
         pipeline.progress = { progress(min(1, $0.seconds / duration.seconds)) }

@@ -35,7 +35,10 @@ package struct SendQueue<Payload> {
             hasBegun = true
             awaitsKeyframe = false
         }
-        guard hasBegun, !(entry.isVideo && awaitsKeyframe) else { return droppedCount += entry.isVideo ? 1 : 0 }
+        guard hasBegun, !(entry.isVideo && awaitsKeyframe) else {
+            droppedCount += entry.isVideo ? 1 : 0
+            return
+        }
         entries.append(entry)
         let oldestVideo = entries.first(where: \.isVideo)?.seconds ?? entry.seconds
         if entry.seconds - oldestVideo > Self.longestVideoDelay { dropVideo() }

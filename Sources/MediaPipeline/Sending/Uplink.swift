@@ -1,6 +1,6 @@
+import FFmpegCore
 import MediaPrimitives
 import SystemSupport
-import FFmpegCore
 
 /// The sink that sends a broadcast, video first and sound second. Writing to it never blocks: a thread of its own
 /// sends, and connects again when the link is lost.
@@ -75,18 +75,29 @@ package final class Uplink: PacketSink, Sendable {
         // Looking up a host cannot be interrupted, so nobody waits for this thread.
         startThread { [self] in
             let outcome = Result { try FFmpegLog.hiding(address.secrets, run) }
-            state.update { if case .failure(let error) = outcome { $0.phase = .ended(MediaError(error)) } else { $0.phase = .ended(nil) } }
+            state.update {
+                if case .failure(let error) = outcome {
+                    $0.phase = .ended(MediaError(error))
+                } else {
+                    $0.phase = .ended(nil)
+                }
+            }
         }
         let isSettled = try state.wait(interrupt, until: .now + Self.firstConnectionTime) { state -> Bool? in
             if case .connecting = state.phase { nil } else { true }
         }
-        if isSettled == nil { throw MediaError(.network, "Cannot connect to \(address): it does not answer. Check the URL and the network.") }
+        if isSettled == nil {
+            throw MediaError(
+                .network, "Cannot connect to \(address): it does not answer. Check the URL and the network.")
+        }
         try state.read(\.outcome)?.get()
     }
 
     package var totals: Totals {
         state.read {
-            Totals(bytes: $0.meter.bytes, droppedFrames: $0.lostFrames + $0.queue.droppedCount, reconnects: $0.reconnects, queueDelay: $0.queue.delay)
+            Totals(
+                bytes: $0.meter.bytes, droppedFrames: $0.lostFrames + $0.queue.droppedCount, reconnects: $0.reconnects,
+                queueDelay: $0.queue.delay)
         }
     }
 
@@ -122,7 +133,10 @@ package final class Uplink: PacketSink, Sendable {
     package func write(_ packet: Packet, track: Int) throws {
         try state.read(\.outcome)?.get()
         state.update { state in
-            guard state.isSending else { return state.lostFrames += track == 0 ? 1 : 0 }
+            guard state.isSending else {
+                state.lostFrames += track == 0 ? 1 : 0
+                return
+            }
             let seconds = state.tracks[track].time(ofTick: packet.dts ?? 0).seconds
             state.queue.append(SendQueue.Entry(packet, seconds: seconds, isVideo: track == 0, isKey: packet.isKey))
             state.meter.note(delay: state.queue.delay)
@@ -171,10 +185,13 @@ package final class Uplink: PacketSink, Sendable {
         var pauses = Self.backOffSeconds[...]
         while .now < deadline {
             try interrupt.sleep(for: .seconds(pauses.count > 1 ? pauses.removeFirst() : pauses[pauses.startIndex]))
-            do { return try LiveLink(to: address, options: options, interrupt: interrupt) } catch { failure = MediaError(error) }
+            do { return try LiveLink(to: address, options: options, interrupt: interrupt) } catch {
+                failure = MediaError(error)
+            }
         }
         try interrupt.check()
-        throw MediaError(failure.code, advising: "The broadcast could not go on within \(.retryDuration). \(failure.advice)")
+        throw MediaError(
+            failure.code, advising: "The broadcast could not go on within \(.retryDuration). \(failure.advice)")
     }
 
     /// Each connection starts at time zero, on a keyframe.
@@ -213,6 +230,7 @@ package final class Uplink: PacketSink, Sendable {
             state.texts.removeFirst(due.count)
             return due.map(\.text)
         }
-        return try frame.payload.carrying(texts, paddedTo: state.read { $0.queue.delay < idleDelay ? $0.leastFrameBytes : 0 })
+        return try frame.payload.carrying(
+            texts, paddedTo: state.read { $0.queue.delay < idleDelay ? $0.leastFrameBytes : 0 })
     }
 }

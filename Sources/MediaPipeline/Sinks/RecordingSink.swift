@@ -1,6 +1,6 @@
+import FFmpegCore
 import MediaPrimitives
 import SystemSupport
-import FFmpegCore
 
 /// Records a broadcast as a fragmented MP4 that is under its name, and plays, from its first second on.
 ///

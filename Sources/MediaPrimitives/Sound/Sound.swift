@@ -20,9 +20,11 @@ package struct SoundFormat: Hashable, Sendable {
         return Int(min(max(time.count(of: timeBase, rounding: .nearest), -bound), bound))
     }
 
-    package func samples(in span: Range<MediaTime>) -> Range<Int> { samples(in: span.lowerBound)..<samples(in: span.upperBound) }
+    package func samples(in span: Range<MediaTime>) -> Range<Int> {
+        samples(in: span.lowerBound)..<samples(in: span.upperBound)
+    }
 
-package func time(ofSample sample: Int) -> MediaTime {
+    package func time(ofSample sample: Int) -> MediaTime {
         MediaTime(value: Int64(sample), timescale: Int64(sampleRate))
     }
 

@@ -36,7 +36,8 @@ package struct SubtitleTrack: Sendable {
             guard cues.count <= SubtitleCue.mostInAFile else {
                 throw MediaError(
                     .limitExceeded,
-                    "Track \(stream.index) of \(file.name) has over \(SubtitleCue.mostInAFile) cues. Take a shorter stretch.")
+                    "Track \(stream.index) of \(file.name) has over \(SubtitleCue.mostInAFile) cues. Take a shorter stretch."
+                )
             }
         }
         return (cues.sorted { $0.span.lowerBound < $1.span.lowerBound }, isDamaged)

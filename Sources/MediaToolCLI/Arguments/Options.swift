@@ -23,8 +23,9 @@ extension Option {
     static let size = Option("size", value: "WxH", help: "Make the picture exactly this size.")
     static let aspect = Option(
         "aspect", value: "A", choices: AspectMode.allCases.map(\.rawValue), help: AspectMode.help)
-    static let keyframeInterval = Option("keyframe-interval", value: "D", help: "The time from one keyframe to the next (default: 2s).")
-static let dryRun = Option("dry-run", help: "Print the plan, and write nothing.")
+    static let keyframeInterval = Option(
+        "keyframe-interval", value: "D", help: "The time from one keyframe to the next (default: 2s).")
+    static let dryRun = Option("dry-run", help: "Print the plan, and write nothing.")
     static let threads = Option("threads", value: "N", help: "Threads to work on (default: the cores available).")
 
     static let bitRate = Option(

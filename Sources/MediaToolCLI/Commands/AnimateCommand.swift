@@ -12,7 +12,8 @@ extension Command {
     ) { invocation in
         try invocation.checkSizeOptions()
         let settings = try invocation.applying(AnimationExporter.Settings.options, to: AnimationExporter.Settings())
-        let exporter = AnimationExporter(asset: try invocation.asset(), settings: settings, threadCount: try invocation.threads)
+        let exporter = AnimationExporter(
+            asset: try invocation.asset(), settings: settings, threadCount: try invocation.threads)
         let path = try invocation.requiredPath(output)
         let report = try await exporter.export(to: path.url, progress: ProgressBar("Preview", for: invocation).update)
         return Reply(
@@ -20,7 +21,8 @@ extension Command {
                 "path": path.text, "bytes": report.bytes, "frames": report.frameCount, "width": report.size.width,
                 "height": report.size.height, "duration": report.duration,
             ],
-            text: "\(path.text.printable)  \(Quantity.text(report.bytes))  \(report.size)  \(report.frameCount.counting("frame"))",
+            text:
+                "\(path.text.printable)  \(Quantity.text(report.bytes))  \(report.size)  \(report.frameCount.counting("frame"))",
             warnings: report.warnings)
     }
 }

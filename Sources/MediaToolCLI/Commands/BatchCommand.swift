@@ -25,11 +25,13 @@ extension Command {
         name: "batch", usage: "INPUT... -o DIR", summary: "Prepare files, folders and URLs, redoing only what changed.",
         operandCount: 0...Int.max,
         options: [
-            output, list, recipe, kinds, jobs, .threads, maxMemory, itemTimeout, shard, prune, .dryRun, junit, withPreview,
+            output, list, recipe, kinds, jobs, .threads, maxMemory, itemTimeout, shard, prune, .dryRun, junit,
+            withPreview,
         ]
             + Option.input,
         examples: [
-            "batch uploads --kinds video,photo,audio -o public/media", "batch --list videos.csv --recipe recipe.json -o out --junit report.xml",
+            "batch uploads --kinds video,photo,audio -o public/media",
+            "batch --list videos.csv --recipe recipe.json -o out --junit report.xml",
             "batch uploads -o parts --shard 1/2", "batch uploads -o parts --shard 2/2",
         ]
     ) { invocation in
@@ -146,7 +148,8 @@ private func reply(for report: Batch.Report, of batch: Batch, elapsed: Duration)
         lines.insert("Passed over \(report.ignoredFileCount.counting("file")) \(cause).", at: 0)
     }
     if let count = report.ignoredMediaCount {
-        warnings.append("Passed over \(count.counting("file")) of photos or sound. To include them, add --kinds video,photo,audio.")
+        warnings.append(
+            "Passed over \(count.counting("file")) of photos or sound. To include them, add --kinds video,photo,audio.")
     }
     if report.outcomes.isEmpty, batch.shard == nil {
         warnings.append("No \(batch.kinds == nil ? "videos" : "files of those kinds") were found among the inputs.")

@@ -3,23 +3,29 @@ import MediaToolkit
 import SystemSupport
 
 private let presets: KeyValuePairs<String, BroadcastConfiguration> = [
-    "standard-landscape": .standardLandscape, "standard-portrait": .standardPortrait, "basic-landscape": .basicLandscape,
+    "standard-landscape": .standardLandscape, "standard-portrait": .standardPortrait,
+    "basic-landscape": .basicLandscape,
     "basic-portrait": .basicPortrait,
 ]
 
 private let destination = Option("to", value: "URL", help: "rtmp://HOST/APP, rtmps://HOST/APP or srt://HOST:PORT.")
 private let keyFile = Option("key-file", value: "FILE", help: "Holds the stream key (default: $MEDIATOOL_STREAM_KEY).")
 private let preset = Option(
-    "preset", value: "P", choices: presets.map(\.key), help: "standard- or basic-, landscape or portrait (default: standard-landscape).")
-private let size = Option("size", value: "WxH", help: "The size of the picture (default: the scene's, else the preset's).")
-private let bitRate = Option("bitrate", value: "N", help: "The video's bits a second at the start. It then follows the link.")
+    "preset", value: "P", choices: presets.map(\.key),
+    help: "standard- or basic-, landscape or portrait (default: standard-landscape).")
+private let size = Option(
+    "size", value: "WxH", help: "The size of the picture (default: the scene's, else the preset's).")
+private let bitRate = Option(
+    "bitrate", value: "N", help: "The video's bits a second at the start. It then follows the link.")
 private let minBitRate = Option("min-bitrate", value: "N", help: "The least that it goes down to.")
 private let maxBitRate = Option("max-bitrate", value: "N", help: "The most that it goes up to.")
 private let audioBitRate = Option("audio-bitrate", value: "N", help: "The sound's bits a second (default: 96k).")
 private let repeats = Option("loop", help: "Start the clips again after the last.")
 private let duration = Option("duration", value: "D", help: "End after this long (default: with the last clip).")
-private let background = Option("background", value: "FILE", help: "A still or a clip to show while a live source stalls.")
-private let retryFor = Option("retry-for", value: "D", help: "How long to try again after a lost connection (default: 5m).")
+private let background = Option(
+    "background", value: "FILE", help: "A still or a clip to show while a live source stalls.")
+private let retryFor = Option(
+    "retry-for", value: "D", help: "How long to try again after a lost connection (default: 5m).")
 private let record = Option("record", value: "FILE", help: "Keep an MP4 of everything, outages included.")
 private let previewFile = Option("preview", value: "FILE", help: "A JPEG of the mix, replaced each second.")
 private let events = Option("events", value: "FILE", help: "JSON Lines of each state, and of statistics each second.")
@@ -29,7 +35,10 @@ extension Command {
     static let broadcast = Command(
         name: "broadcast", usage: "[INPUT...] [--scene FILE] --to URL", summary: "Send files, devices or a scene live.",
         operandCount: 0...Int.max,
-        options: [destination, keyFile, .scene, preset, size, .fps, .aspect, .keyframeInterval, bitRate, minBitRate, maxBitRate]
+        options: [
+            destination, keyFile, .scene, preset, size, .fps, .aspect, .keyframeInterval, bitRate, minBitRate,
+            maxBitRate,
+        ]
             + [audioBitRate, repeats, duration, background, retryFor, record, previewFile, events, test] + Option.input,
         examples: [
             "broadcast clip.mp4 --to rtmp://127.0.0.1/live --key-file key.txt --record copy.mp4",
@@ -38,7 +47,9 @@ extension Command {
     ) { invocation in
         guard let text = invocation.text(destination) else { throw invocation.usageError("--to URL is needed.") }
         // The URL is never repeated, since it may hold the key.
-        guard let url = URL(typed: text.replacing("#", with: "%23")) else { throw invocation.usageError("--to is not a valid URL.") }
+        guard let url = URL(typed: text.replacing("#", with: "%23")) else {
+            throw invocation.usageError("--to is not a valid URL.")
+        }
         let key = try streamKey(invocation)
         let scene = try invocation.composition()
         let session = try BroadcastSession(configuration: configuration(invocation, scene: scene))
@@ -50,7 +61,8 @@ extension Command {
             throw invocation.usageError("An INPUT, or --scene FILE, is needed.")
         }
         if scene.loudness != nil, !invocation.has(.quiet) {
-            Console.warn("A loudness cannot be measured ahead of a broadcast, so it is not set. Use each source's gain.")
+            Console.warn(
+                "A loudness cannot be measured ahead of a broadcast, so it is not set. Use each source's gain.")
         }
         return try await send(session, to: url, key: key, invocation)
     }
@@ -69,7 +81,9 @@ private func streamKey(_ invocation: Invocation) throws -> String? {
 
 /// The preset, then the scene, then the flags.
 private func configuration(_ invocation: Invocation, scene: Composition) throws -> BroadcastConfiguration {
-    let kind = ValueKind("one of " + preset.choices.joined(separator: ", ")) { name in presets.first { $0.key == name.lowercased() }?.value }
+    let kind = ValueKind("one of " + preset.choices.joined(separator: ", ")) { name in
+        presets.first { $0.key == name.lowercased() }?.value
+    }
     var settings = try invocation.value(preset, kind) ?? .standardLandscape
     settings.size = scene.size ?? settings.size
     settings.frameDuration = scene.frameDuration ?? settings.frameDuration
@@ -85,21 +99,29 @@ private func configuration(_ invocation: Invocation, scene: Composition) throws 
     let given = [initial, lowest, highest].compactMap(\.self)
     settings.minimumBitRate = lowest ?? given.reduce(settings.minimumBitRate, min)
     settings.maximumBitRate = highest ?? given.reduce(settings.maximumBitRate, max)
-    settings.initialBitRate = initial ?? min(max(settings.initialBitRate, settings.minimumBitRate), settings.maximumBitRate)
+    settings.initialBitRate =
+        initial ?? min(max(settings.initialBitRate, settings.minimumBitRate), settings.maximumBitRate)
     settings.audioBitRate = try invocation.value(audioBitRate, .quantity) ?? settings.audioBitRate
 
     settings.loops = invocation.has(repeats)
     settings.duration = try invocation.value(duration, .span)
-    settings.retryDuration = try invocation.value(retryFor, .time).map { Duration(clampingSeconds: $0.seconds) } ?? settings.retryDuration
+    settings.retryDuration =
+        try invocation.value(retryFor, .time).map { Duration(clampingSeconds: $0.seconds) } ?? settings.retryDuration
     settings.certificateAuthorities = invocation.path(.caFile)?.url
     settings.recordingURL = invocation.path(record)?.url
     return settings
 }
 
-private func send(_ session: BroadcastSession, to url: URL, key: String?, _ invocation: Invocation) async throws -> Reply {
-    let inputs = session.configuration.localFiles + [Option.scene, keyFile, background].compactMap { invocation.path($0)?.status?.identity }
+private func send(_ session: BroadcastSession, to url: URL, key: String?, _ invocation: Invocation) async throws
+    -> Reply
+{
+    let inputs =
+        session.configuration.localFiles
+        + [Option.scene, keyFile, background].compactMap { invocation.path($0)?.status?.identity }
     let outputs = [record, previewFile, events].compactMap(invocation.path)
-    guard Set(outputs).count == outputs.count else { throw invocation.usageError("--record, --preview and --events need a file each.") }
+    guard Set(outputs).count == outputs.count else {
+        throw invocation.usageError("--record, --preview and --events need a file each.")
+    }
     for path in outputs { _ = try OutputFile(path: path, sparingAll: inputs) }
     try invocation.path(previewFile)?.checkName(holds: "a JPEG", extensions: ["jpg", "jpeg"])
     try invocation.path(events)?.checkName(holds: "JSON Lines", extensions: ["jsonl", "json", "txt"])
@@ -130,8 +152,12 @@ extension BroadcastReport {
     /// `told` are the warnings that have been shown already.
     fileprivate func reply(adding told: Set<String>) -> Reply {
         Reply(
-            json: ["duration": duration, "frames": frameCount, "droppedFrames": droppedFrames, "reconnects": reconnects, "bytes": bytes],
-            text: "Sent \(duration.clockText)  \(Quantity.text(bytes))  \(frameCount) frames, \(droppedFrames) dropped, \(reconnects) reconnects",
+            json: [
+                "duration": duration, "frames": frameCount, "droppedFrames": droppedFrames, "reconnects": reconnects,
+                "bytes": bytes,
+            ],
+            text:
+                "Sent \(duration.clockText)  \(Quantity.text(bytes))  \(frameCount) frames, \(droppedFrames) dropped, \(reconnects) reconnects",
             warnings: warnings.filter { !told.contains($0) })
     }
 }
@@ -143,7 +169,8 @@ extension LinkTestResult {
         }
         let all: [JSON] = recommendations.map {
             [
-                "width": $0.size.width, "height": $0.size.height, "fps": $0.frameRate, "initialBitrate": $0.initialBitRate,
+                "width": $0.size.width, "height": $0.size.height, "fps": $0.frameRate,
+                "initialBitrate": $0.initialBitRate,
                 "minimumBitrate": $0.minimumBitRate, "maximumBitrate": $0.maximumBitRate,
             ]
         }

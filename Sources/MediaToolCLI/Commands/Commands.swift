@@ -23,7 +23,8 @@ extension Command {
     }
 
     static let help = Command(
-        name: "help", usage: "[COMMAND | inputs]", summary: "Show the help of a command, or the options for inputs.", operandCount: 0...1
+        name: "help", usage: "[COMMAND | inputs]", summary: "Show the help of a command, or the options for inputs.",
+        operandCount: 0...1
     ) { invocation in
         guard let topic = invocation.operands.first else { return Reply(help: Help.overview) }
         return Reply(help: topic.text == Help.inputTopic ? Help.inputPage : Help.page(for: try named(topic)))

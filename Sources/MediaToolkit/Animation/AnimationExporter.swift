@@ -96,7 +96,9 @@ extension AnimationExporter.Settings {
     package static let options: [Setting<Self>] = [
         Setting("start", "T", .position, help: "Begin with the frame on screen at this time.") { $0.start = $1 },
         Setting("end", "T", .position, help: "End just before this time.") { $0.end = $1 },
-        Setting("parts", "N", .integer(in: partCounts), help: "Join N one-second parts (default: 4, or all of a range).") {
+        Setting(
+            "parts", "N", .integer(in: partCounts), help: "Join N one-second parts (default: 4, or all of a range)."
+        ) {
             $0.partCount = $1
         },
         Setting("fps", "N", .frameRate, help: "Frames a second (default: 12).") { $0.frameDuration = $1 },
@@ -120,6 +122,8 @@ extension AnimationExporter.Settings {
         if let partCount, !Self.partCounts.contains(partCount) {
             throw MediaError(.usage, "A preview cannot have \(partCount) parts. Use 1 to 1,000.")
         }
-        guard (1...100).contains(quality) else { throw MediaError(.usage, "A quality cannot be \(quality). Use 1 to 100.") }
+        guard (1...100).contains(quality) else {
+            throw MediaError(.usage, "A quality cannot be \(quality). Use 1 to 100.")
+        }
     }
 }

@@ -18,14 +18,17 @@ struct AnimationJob {
     private let partStarts: [MediaTime]
     private let framesPerPart: Int
 
-    init(file: MediaFile, settings: AnimationExporter.Settings, format: AnimationExporter.Format, interrupt: Interrupt) throws {
+    init(file: MediaFile, settings: AnimationExporter.Settings, format: AnimationExporter.Format, interrupt: Interrupt)
+        throws
+    {
         self.file = file
         self.settings = settings
         self.format = format
         self.interrupt = interrupt
         timeline = try file.timeline(interrupt)
         guard file.hasMovingPicture else {
-            throw MediaError(.noVideo, "\(file.name) has only a still picture, so there is nothing to animate. Pass a video.")
+            throw MediaError(
+                .noVideo, "\(file.name) has only a still picture, so there is nothing to animate. Pass a video.")
         }
         let fitted = try file.shownSize(interrupt).fitting(settings.maximumSize)
         size = settings.size ?? (format == .mp4 ? fitted.even() : fitted)
@@ -45,7 +48,8 @@ struct AnimationJob {
             framesPerPart = Int(Self.partLength.count(of: settings.frameDuration, rounding: .nearest))
         } else {
             partStarts = [stretch.start]
-            framesPerPart = max(1, Int((stretch.duration - timeline.slack).count(of: settings.frameDuration, rounding: .up)))
+            framesPerPart = max(
+                1, Int((stretch.duration - timeline.slack).count(of: settings.frameDuration, rounding: .up)))
         }
         try file.limits.check(timeCount: frameCount)
     }
@@ -55,24 +59,32 @@ struct AnimationJob {
     private var timeBase: MediaTime { VideoRange.fineTimeBase(dividing: settings.frameDuration) }
     private var aspect: AspectMode { settings.size == nil ? .fit : settings.aspect }
 
-    func write(to path: FilePath, effort: Effort, progress: @escaping (Double) -> Void) throws -> AnimationExporter.Report {
+    func write(to path: FilePath, effort: Effort, progress: @escaping (Double) -> Void) throws
+        -> AnimationExporter.Report
+    {
         let output = try OutputFile(path: path, sparing: file.source.identity)
         return try JobScope.run(interrupt, effort: effort) { scope in
-            let frames = try SampledPictures(0..<frameCount, frameDuration: settings.frameDuration, of: file, in: scope) {
+            let frames = try SampledPictures(0..<frameCount, frameDuration: settings.frameDuration, of: file, in: scope)
+            {
                 partStarts[$0 / framesPerPart] + settings.frameDuration * ($0 % framesPerPart)
             }
             let destination = MovieDestination(output, progress: format == .gif ? { progress(0.8 + $0 / 5) } : progress)
             let (video, sink): (VideoEncoding, any PacketSink) =
                 switch format {
                 case .webp: (try webP(of: frames, in: scope), FileSink(output, format: .webp))
-                case .gif: (try gif(of: frames, beside: path, progress: { progress($0 * 0.8) }, in: scope), FileSink(output, format: .gif))
+                case .gif:
+                    (
+                        try gif(of: frames, beside: path, progress: { progress($0 * 0.8) }, in: scope),
+                        FileSink(output, format: .gif)
+                    )
                 case .mp4: (try movie(of: frames, in: scope), destination.sink(in: scope))
                 }
             try destination.run([video], into: sink, lasting: duration, in: scope)
             try output.commit()
             scope.noteFlaws(of: file, isDamaged: false)
             return AnimationExporter.Report(
-                frameCount: frameCount, duration: duration, size: size, bytes: destination.bytes, warnings: scope.warnings)
+                frameCount: frameCount, duration: duration, size: size, bytes: destination.bytes,
+                warnings: scope.warnings)
         }
     }
 
@@ -84,7 +96,9 @@ struct AnimationJob {
         return try VideoEncoding(drawn.readingAhead(in: scope), encoder: encoder, timeBase: timeBase)
     }
 
-    private func gif(of frames: any PictureSource, beside path: FilePath, progress: (Double) -> Void, in scope: JobScope)
+    private func gif(
+        of frames: any PictureSource, beside path: FilePath, progress: (Double) -> Void, in scope: JobScope
+    )
         throws -> VideoEncoding
     {
         let renderer = file.makeRenderer(for: timeline)

@@ -60,7 +60,9 @@ extension Batch {
 extension Manifest.Item {
     /// The manifest names only each output's first file. The item's state has the others, and all their sizes.
     fileprivate func firstFaultyFile(in root: FilePath) -> FilePath? {
-        let named = [poster, placeholder, storyboard, bif, video, hls, animation, audio, waveform].compactMap { $0.map(root.appending) }
+        let named = [poster, placeholder, storyboard, bif, video, hls, animation, audio, waveform].compactMap {
+            $0.map(root.appending)
+        }
         let folder = root.appending(BatchPlan.folderName(for: id))
         let recorded = ItemState(folder: folder).outputs.values.map(\.files).filter { files in
             files.contains { named.contains(folder.appending($0.name)) }

@@ -107,40 +107,42 @@ public struct Batch: Sendable {
     }
 
     private func perform(progress: @escaping @Sendable (Progress) -> Void, interrupt: Interrupt) throws -> Report {
-            try recipe.validate()
-            if kinds?.isEmpty == true { throw MediaError(.usage, "The batch takes no kind of file. Name at least one.") }
-            let folder = try FilePath(local: folder)
-            if !isDryRun { try folder.makeFolders() }
-            let lock =
-                isDryRun
-                ? nil : try FolderLock(folder, isShared: shard != nil, interrupt: interrupt, willWait: willWait)
-            defer { withExtendedLifetime(lock) {} }
-            let plan = try BatchPlan(
-                inputs: inputs, output: folder, kinds: kinds, network: assetOptions.network, interrupt: interrupt)
-            let entries = plan.entries.filter { shard?.contains(id: $0.id) != false }
-            let spool = isDryRun ? nil : try ManifestSpool(folder: folder, count: entries.count)
-            if !isDryRun { ShardFile.removeOutdated(in: folder, before: shard) }
+        try recipe.validate()
+        if kinds?.isEmpty == true { throw MediaError(.usage, "The batch takes no kind of file. Name at least one.") }
+        let folder = try FilePath(local: folder)
+        if !isDryRun { try folder.makeFolders() }
+        let lock =
+            isDryRun
+            ? nil : try FolderLock(folder, isShared: shard != nil, interrupt: interrupt, willWait: willWait)
+        defer { withExtendedLifetime(lock) {} }
+        let plan = try BatchPlan(
+            inputs: inputs, output: folder, kinds: kinds, network: assetOptions.network, interrupt: interrupt)
+        let entries = plan.entries.filter { shard?.contains(id: $0.id) != false }
+        let spool = isDryRun ? nil : try ManifestSpool(folder: folder, count: entries.count)
+        if !isDryRun { ShardFile.removeOutdated(in: folder, before: shard) }
 
-            let run = BatchRun(self, entries: entries, lines: spool, interrupt: interrupt, progress: progress)
-            let outcomes = try run.perform()
-            let places = outcomes.indices.filter { outcomes[$0] != nil }
-            let passedOver = Set(zip(entries, outcomes).filter { $1 == nil }.map(\.0.id))
-            var report = Report(outcomes: outcomes.compactMap(\.self), ignoredFileCount: plan.ignoredCount + entries.count - places.count)
-            if plan.ignoredMediaCount > 0 { report.ignoredMediaCount = plan.ignoredMediaCount }
-            if let spool {
-                let line = { (item: Int) throws(MediaError) in try spool.line(at: places[item]) }
-                if let shard {
-                    let digest = plan.digest(with: recipe, track: assetOptions.videoTrackID)
-                    try ShardFile.write(shard, batch: digest, count: places.count, in: folder, line)
-                } else {
-                    try Manifest.write(count: places.count, to: folder, line)
-                }
+        let run = BatchRun(self, entries: entries, lines: spool, interrupt: interrupt, progress: progress)
+        let outcomes = try run.perform()
+        let places = outcomes.indices.filter { outcomes[$0] != nil }
+        let passedOver = Set(zip(entries, outcomes).filter { $1 == nil }.map(\.0.id))
+        var report = Report(
+            outcomes: outcomes.compactMap(\.self), ignoredFileCount: plan.ignoredCount + entries.count - places.count)
+        if plan.ignoredMediaCount > 0 { report.ignoredMediaCount = plan.ignoredMediaCount }
+        if let spool {
+            let line = { (item: Int) throws(MediaError) in try spool.line(at: places[item]) }
+            if let shard {
+                let digest = plan.digest(with: recipe, track: assetOptions.videoTrackID)
+                try ShardFile.write(shard, batch: digest, count: places.count, in: folder, line)
+            } else {
+                try Manifest.write(count: places.count, to: folder, line)
             }
-            if prunes, let path = plan.unreadable {
-                report.warnings = ["Nothing was pruned, because \(path) cannot be read and may hold items."]
-            } else if prunes {
-                report.prunedCount = try plan.prune(folder, passedOver: passedOver, isDryRun: isDryRun, interrupt: interrupt)
-            }
-            return report
+        }
+        if prunes, let path = plan.unreadable {
+            report.warnings = ["Nothing was pruned, because \(path) cannot be read and may hold items."]
+        } else if prunes {
+            report.prunedCount = try plan.prune(
+                folder, passedOver: passedOver, isDryRun: isDryRun, interrupt: interrupt)
+        }
+        return report
     }
 }

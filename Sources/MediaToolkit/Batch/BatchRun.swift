@@ -72,7 +72,8 @@ final class BatchRun: Sendable {
 
     private func perform(_ place: Int, on worker: WorkerHandle) throws {
         let (entry, start) = (entries[place], ContinuousClock.now)
-        let order = WorkOrder(id: entry.id, source: entry.source, address: entry.location.address, isCandidate: entry.isCandidate)
+        let order = WorkOrder(
+            id: entry.id, source: entry.source, address: entry.location.address, isCandidate: entry.isCandidate)
         let result = try worker.perform(order, timeout: batch.itemTimeout) { share in
             state.update {
                 $0.shares[place] = share
@@ -81,9 +82,12 @@ final class BatchRun: Sendable {
             progress.flush()
         }
         if !result.isPassedOver { try lines?.add(result.item, at: place) }
-        let outcome = result.isPassedOver ? nil : Batch.Outcome(
-            id: entry.id, source: entry.source, outputs: result.outputs, error: result.error,
-            warnings: result.warnings, elapsed: start.duration(to: .now))
+        let outcome =
+            result.isPassedOver
+            ? nil
+            : Batch.Outcome(
+                id: entry.id, source: entry.source, outputs: result.outputs, error: result.error,
+                warnings: result.warnings, elapsed: start.duration(to: .now))
         state.update {
             $0.outcomes[place] = outcome
             $0.shares[place] = nil

@@ -19,7 +19,8 @@ extension Batch.Recipe {
     /// - Throws: Why an output cannot be made. Those before it stay in the folder.
     @discardableResult
     public func run(
-        on asset: MediaAsset, into folder: URL, id: String? = nil, progress: @escaping @Sendable (Double) -> Void = { _ in }
+        on asset: MediaAsset, into folder: URL, id: String? = nil,
+        progress: @escaping @Sendable (Double) -> Void = { _ in }
     ) async throws(MediaError) -> Manifest.Item {
         try validate()
         let path = try FilePath(local: folder)
@@ -28,7 +29,9 @@ extension Batch.Recipe {
             let kind = try Batch.Kind(of: file)
             var recipe = completed(for: kind)
             recipe.defaultSound = asset.options.audioTrack
-            let maker = OutputMaker(file: file, kind: kind, recipe: recipe, folder: path, interrupt: interrupt) { _ in Effort() }
+            let maker = OutputMaker(file: file, kind: kind, recipe: recipe, folder: path, interrupt: interrupt) { _ in
+                Effort()
+            }
             var state = ItemState()
             try state.describe(file, as: kind, interrupt: interrupt)
             let outputs = recipe.outputs.filter(maker.canMake)

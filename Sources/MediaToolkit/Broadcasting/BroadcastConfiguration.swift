@@ -1,9 +1,8 @@
+import FFmpegCore
+public import FoundationEssentials
+import MediaPipeline
 import MediaPrimitives
 import SystemSupport
-import FFmpegCore
-import MediaPipeline
-
-public import FoundationEssentials
 
 /// What a broadcast sends, and how. The defaults are those of ``standardLandscape``.
 public struct BroadcastConfiguration: Sendable {
@@ -100,16 +99,20 @@ public struct BroadcastConfiguration: Sendable {
         try require(
             hasLiveSides && size.area <= Self.largestSize.area,
             "A broadcast cannot be \(size). Its sides are even and from 160 to 1920, and it is at most 1080p.")
-        try require((1.0 / 60...0.1).contains(frameDuration.seconds), "The frame rate of a broadcast goes from 10 to 60.")
+        try require(
+            (1.0 / 60...0.1).contains(frameDuration.seconds), "The frame rate of a broadcast goes from 10 to 60.")
         try VideoRules.check(frameDuration: frameDuration)
-        try require((1...5).contains(keyframeInterval.seconds), "The keyframe interval of a broadcast goes from 1 to 5 s.")
+        try require(
+            (1...5).contains(keyframeInterval.seconds), "The keyframe interval of a broadcast goes from 1 to 5 s.")
         try require(
             [minimumBitRate, initialBitRate, maximumBitRate].allSatisfy(Self.videoBitRates.contains),
             "The video bit rates of a broadcast go from 100k to 8500k.")
         try require(
             minimumBitRate <= initialBitRate && initialBitRate <= maximumBitRate,
-            "The bit rate to start at, \(initialBitRate), must be from the minimum, \(minimumBitRate), to the maximum, \(maximumBitRate).")
-        try require(Self.audioBitRates.contains(audioBitRate), "The audio bit rate of a broadcast goes from 64k to 160k.")
+            "The bit rate to start at, \(initialBitRate), must be from the minimum, \(minimumBitRate), to the maximum, \(maximumBitRate)."
+        )
+        try require(
+            Self.audioBitRates.contains(audioBitRate), "The audio bit rate of a broadcast goes from 64k to 160k.")
         try require(duration.map { $0 > .zero } ?? true, "The duration must be above 0.")
         let liveClips = clips.filter(\.asset.isLive)
         try require(

@@ -1,8 +1,8 @@
+import FFmpegCore
+import FoundationEssentials
+import MediaPipeline
 import MediaPrimitives
 import SystemSupport
-import FFmpegCore
-import MediaPipeline
-import FoundationEssentials
 
 /// Something that can be attached to a broadcast's slot: a ``DeviceDescriptor``, or a source that you push to.
 public protocol BroadcastDevice: Sendable {
@@ -97,13 +97,16 @@ extension DeviceDescriptor {
 
     /// Blocks. The hub hears if the device goes.
     func open(for format: LiveFormat, hub: EventHub) throws -> Capture {
-        let defaults: [Kind: String] = [.camera: "/dev/video0", .microphone: "default", .screen: environmentVariable("DISPLAY") ?? ":0"]
+        let defaults: [Kind: String] = [
+            .camera: "/dev/video0", .microphone: "default", .screen: environmentVariable("DISPLAY") ?? ":0",
+        ]
         let place = address.isEmpty ? defaults[kind] ?? "" : address
         var failure = MediaError(.usage, "'\(id.printable)' is pushed to by a program. Attach the source itself.")
         for driver in drivers {
             do {
                 let demuxer = try LiveDemuxer(
-                    driver, address: place, name: "'\(id.printable)'", size: format.canvas.size, frameDuration: format.frameDuration)
+                    driver, address: place, name: "'\(id.printable)'", size: format.canvas.size,
+                    frameDuration: format.frameDuration)
                 return Capture(demuxer) { error in
                     hub.post(.error(error, isFatal: false))
                     hub.post(.deviceRemoved(self))

@@ -78,7 +78,8 @@ final class EventHub: Sendable {
 
     /// The first event is the present state, unless nothing is under way.
     func listen() -> AsyncStream<BroadcastEvent> {
-        let (stream, listener) = AsyncStream.makeStream(of: BroadcastEvent.self, bufferingPolicy: .bufferingNewest(Self.mostUnread))
+        let (stream, listener) = AsyncStream.makeStream(
+            of: BroadcastEvent.self, bufferingPolicy: .bufferingNewest(Self.mostUnread))
         state.withLock { state in
             if ![.disconnected, .error].contains(state.current) { listener.yield(.state(state.current)) }
             state.listeners.append(listener)

@@ -1,7 +1,7 @@
-import MediaPrimitives
-import SystemSupport
 import FFmpegCore
 import MediaPipeline
+import MediaPrimitives
+import SystemSupport
 
 /// One broadcast, from its start to its end, on a thread of its own.
 ///
@@ -36,7 +36,8 @@ final class BroadcastRun: Sendable {
     func start(to address: IngestAddress) async throws(MediaError) {
         hub.post(.state(.connecting))
         startThread { [self] in
-            let outcome = Result { try JobScope.run(interrupt) { try run(to: address, in: $0) } }.mapError(MediaError.init)
+            let outcome = Result { try JobScope.run(interrupt) { try run(to: address, in: $0) } }.mapError(
+                MediaError.init)
             desk.update { $0.slots = [] }
             if case .failure(let error) = outcome, error.code != .cancelled {
                 hub.post(.error(error, isFatal: true))
@@ -85,7 +86,9 @@ final class BroadcastRun: Sendable {
         var stopTime: MediaTime?
         func end() throws -> MediaTime? { [plannedEnd, stopTime, try mix.endOfInput()].compactMap(\.self).min() }
 
-        let video = try LiveVideo(format: desk.format, bitRate: configuration.initialBitRate, clock: clock, in: scope, length: end) { [state] number in
+        let video = try LiveVideo(
+            format: desk.format, bitRate: configuration.initialBitRate, clock: clock, in: scope, length: end
+        ) { [state] number in
             let showing = try mix.showing(frame: number)
             state.update { $0.picture = showing.picture }
             return showing
@@ -122,7 +125,8 @@ final class BroadcastRun: Sendable {
         let clips = configuration.clips
         guard !clips.isEmpty, !clips.contains(where: \.asset.isLive) else { return nil }
         let survey = SourceSurvey(interrupt: scope.interrupt)
-        var sequence = try survey.sequence(of: clips, playing: survey.playbacks(of: clips), frameDuration: configuration.frameDuration)
+        var sequence = try survey.sequence(
+            of: clips, playing: survey.playbacks(of: clips), frameDuration: configuration.frameDuration)
         sequence.loops = configuration.loops
         return sequence
     }
@@ -130,14 +134,17 @@ final class BroadcastRun: Sendable {
     private func openRecording() throws -> RecordingSink? {
         guard let url = configuration.recordingURL else { return nil }
         let layout = desk.layout
-        let inputs = configuration.localFiles + layout.slots.compactMap(\.sourceID.file) + [layout.backgroundFile].compactMap(\.self)
+        let inputs =
+            configuration.localFiles + layout.slots.compactMap(\.sourceID.file)
+            + [layout.backgroundFile].compactMap(\.self)
         let file = try OutputFile(path: FilePath(local: url), sparingAll: inputs)
         return RecordingSink(file) { [hub] in hub.post(.error($0, isFatal: false)) }
     }
 
     private func connect(to address: IngestAddress, in scope: JobScope) throws -> Uplink {
         let options = try configuration.linkOptions(highestBitRate: configuration.maximumBitRate)
-        return try Uplink(to: address, options: options, retryDuration: configuration.retryDuration, in: scope) { [hub] change in
+        return try Uplink(to: address, options: options, retryDuration: configuration.retryDuration, in: scope) {
+            [hub] change in
             guard !scope.interrupt.isRaised else { return }
             guard case .lost(let error) = change else { return hub.post(.state(.connected)) }
             hub.post(.error(error, isFatal: false))

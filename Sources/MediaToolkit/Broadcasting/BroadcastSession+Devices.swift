@@ -1,6 +1,6 @@
-import SystemSupport
-import MediaPrimitives
 import FFmpegCore
+import MediaPrimitives
+import SystemSupport
 
 extension BroadcastSession {
     private static let watchingInterval = Duration.seconds(2)
@@ -17,7 +17,9 @@ extension BroadcastSession {
         // PulseAudio, V4L2 and X11 have no common way to announce a device.
         let watcher = Task { [hub] in
             var known = first
-            while (try? await Task.sleep(for: Self.watchingInterval)) != nil, let now = try? await Self.availableDevices() {
+            while (try? await Task.sleep(for: Self.watchingInterval)) != nil,
+                let now = try? await Self.availableDevices()
+            {
                 for device in now where !known.contains(device) { hub.post(.deviceAdded(device)) }
                 for device in known where !now.contains(device) { hub.post(.deviceRemoved(device)) }
                 known = now
@@ -46,7 +48,9 @@ extension BroadcastSession {
             var attachment = try desk.attachment(for: device, among: layout.devices)
             layout.attachments.removeAll { $0.descriptor.id == device.descriptor.id }
             let chosen = name ?? layout.freeSlot(for: device.descriptor.kind) ?? device.descriptor.id
-            if !layout.settings.contains(where: { $0.name == chosen }) { layout.settings.append(MixerSlot(name: chosen)) }
+            if !layout.settings.contains(where: { $0.name == chosen }) {
+                layout.settings.append(MixerSlot(name: chosen))
+            }
             attachment.slotName = chosen
             layout.attachments.append(attachment)
         }
@@ -70,12 +74,17 @@ extension BroadcastSession {
     }
 
     /// An attached device's newest picture, upright, shrunk to fit a box if one is given. Nil if it has given none.
-    public func preview(of device: some BroadcastDevice, maximumSize: PixelSize? = nil) async throws(MediaError) -> RasterImage? {
-        guard let picture = desk.layout.devices.first(where: { $0.descriptor.id == device.descriptor.id })?.input.newestPicture
+    public func preview(of device: some BroadcastDevice, maximumSize: PixelSize? = nil) async throws(MediaError)
+        -> RasterImage?
+    {
+        guard
+            let picture = desk.layout.devices.first(where: { $0.descriptor.id == device.descriptor.id })?.input
+                .newestPicture
         else { return nil }
         return try await runBlocking { _ in
             let renderer = PictureRenderer(traits: picture.traits, limits: MediaLimits(), name: device.descriptor.name)
-            return try renderer.image(of: picture.frame, size: renderer.shownSize(of: picture.frame).fitting(maximumSize))
+            return try renderer.image(
+                of: picture.frame, size: renderer.shownSize(of: picture.frame).fitting(maximumSize))
         }
     }
 }

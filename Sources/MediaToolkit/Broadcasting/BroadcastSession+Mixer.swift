@@ -1,6 +1,6 @@
+import MediaPipeline
 import MediaPrimitives
 import SystemSupport
-import MediaPipeline
 
 // The slots and the background. Every change works before the start and while live.
 extension BroadcastSession {
@@ -44,7 +44,9 @@ extension BroadcastSession {
         try await WorkLimiter.heavy.run { [desk] interrupt in
             let file = try asset?.openAnew(interrupt)
             let loop = try file.map { file in
-                try JobScope.run(interrupt) { try BackgroundLoop(of: file, format: desk.format, bitRate: bitRate, in: $0) }
+                try JobScope.run(interrupt) {
+                    try BackgroundLoop(of: file, format: desk.format, bitRate: bitRate, in: $0)
+                }
             }
             desk.update { layout in
                 layout.background = loop

@@ -1,10 +1,9 @@
-import SystemSupport
-import MediaPrimitives
 import FFmpegCore
-import MediaPipeline
-import Synchronization
-
 public import FoundationEssentials
+import MediaPipeline
+import MediaPrimitives
+import Synchronization
+import SystemSupport
 
 /// Mixes files, devices and what you push, and sends the mix live over RTMP, RTMPS or SRT, as H.264 and AAC-LC.
 ///
@@ -72,7 +71,9 @@ public final class BroadcastSession: Sendable {
     /// Waits for the last broadcast to end, by itself or by ``stop()``, and tells what it did.
     /// - Throws: What ended it, or `usage` if none was started. Cancelling ends only the wait.
     @discardableResult public func report() async throws(MediaError) -> BroadcastReport {
-        guard let current = run.withLock(\.self) else { throw MediaError(.usage, "This session has not been started. Start it first.") }
+        guard let current = run.withLock(\.self) else {
+            throw MediaError(.usage, "This session has not been started. Start it first.")
+        }
         return try await current.report()
     }
 
@@ -82,11 +83,13 @@ public final class BroadcastSession: Sendable {
     /// - Throws: `usage` unless the session is live and the text has 1 to 1,024 bytes, none of them zero.
     public func sendTimedMetadata(_ text: String) throws(MediaError) {
         guard (1...Self.longestMetadata).contains(text.utf8.count), !text.utf8.contains(0) else {
-            throw MediaError(.usage, "Timed metadata has 1 to \(Self.longestMetadata) bytes, none of them zero. Shorten it.")
+            throw MediaError(
+                .usage, "Timed metadata has 1 to \(Self.longestMetadata) bytes, none of them zero. Shorten it.")
         }
         switch run.withLock(\.self)?.send(text: text) {
         case nil: throw MediaError(.usage, "Timed metadata needs a live broadcast. Start it first.")
-        case false?: throw MediaError(.limitExceeded, "Too much timed metadata is waiting for the link. Send less, or wait.")
+        case false?:
+            throw MediaError(.limitExceeded, "Too much timed metadata is waiting for the link. Send less, or wait.")
         case true?: break
         }
     }
@@ -95,6 +98,8 @@ public final class BroadcastSession: Sendable {
     public func preview(maximumSize: PixelSize? = nil) async throws(MediaError) -> RasterImage? {
         guard let picture = run.withLock(\.self)?.picture else { return nil }
         let canvas = desk.format.canvas
-        return try await runBlocking { _ in try canvas.renderer().image(of: picture, size: canvas.size.fitting(maximumSize)) }
+        return try await runBlocking { _ in
+            try canvas.renderer().image(of: picture, size: canvas.size.fitting(maximumSize))
+        }
     }
 }

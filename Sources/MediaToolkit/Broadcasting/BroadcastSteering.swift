@@ -1,6 +1,6 @@
-import MediaPrimitives
-import MediaPipeline
 import Glibc
+import MediaPipeline
+import MediaPrimitives
 
 /// Watches a running broadcast: sets the encoder by how the link does, and tells of each second.
 final class BroadcastSteering {
@@ -52,7 +52,9 @@ final class BroadcastSteering {
             let leastRate = min(Double(rule.bitRate), Double(configuration.maximumBitRate) * Self.leastShare)
             uplink.pad(framesTo: Int(leastRate / 8 * configuration.frameDuration.seconds))
         }
-        if time - lastStatistics.time >= Self.statisticsInterval { postStatistics(at: time, missedCount: video.shedCount + lateCount) }
+        if time - lastStatistics.time >= Self.statisticsInterval {
+            postStatistics(at: time, missedCount: video.shedCount + lateCount)
+        }
     }
 
     private func postStatistics(at time: MediaTime, missedCount: Int) {

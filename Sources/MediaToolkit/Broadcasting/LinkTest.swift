@@ -1,9 +1,8 @@
-import SystemSupport
-import MediaPrimitives
 import FFmpegCore
-import MediaPipeline
-
 public import FoundationEssentials
+import MediaPipeline
+import MediaPrimitives
+import SystemSupport
 
 /// What a link to a server carries, and the video settings that suit it.
 public struct LinkTestResult: Hashable, Sendable, Codable {
@@ -72,18 +71,24 @@ extension BroadcastSession {
         let address = try IngestAddress(url: url, key: streamKey)
         guard (3...60).contains(duration.seconds) else { throw MediaError(.usage, "A link test lasts from 3 to 60 s.") }
         guard !address.isSRT else {
-            throw MediaError(.usage, "An SRT link cannot be measured, since it drops what it cannot carry. Test the server's RTMP.")
+            throw MediaError(
+                .usage, "An SRT link cannot be measured, since it drops what it cannot carry. Test the server's RTMP.")
         }
         let highest = BroadcastConfiguration.videoBitRates.upperBound
         let options = try configuration.linkOptions(highestBitRate: highest)
-        let format = LiveFormat(size: PixelSize(width: 320, height: 180), frameDuration: MediaTime(value: 1, timescale: 30), gop: 60, highestBitRate: highest)
+        let format = LiveFormat(
+            size: PixelSize(width: 320, height: 180), frameDuration: MediaTime(value: 1, timescale: 30), gop: 60,
+            highestBitRate: highest)
         let measured = try await runBlocking { interrupt in
             try FFmpegLog.hiding(address.secrets) {
                 let link = try LiveLink(to: address, options: options, interrupt: interrupt)
-                return try JobScope.run(interrupt) { try LinkProbe.measure(link, format: format, for: duration, in: $0, progress: progress) }
+                return try JobScope.run(interrupt) {
+                    try LinkProbe.measure(link, format: format, for: duration, in: $0, progress: progress)
+                }
             }
         }
         let size = configuration.size
-        return LinkTestResult(measuredBitRate: measured, audioBitRate: configuration.audioBitRate, isPortrait: size.height > size.width)
+        return LinkTestResult(
+            measuredBitRate: measured, audioBitRate: configuration.audioBitRate, isPortrait: size.height > size.width)
     }
 }

@@ -1,5 +1,5 @@
-import MediaPrimitives
 import MediaPipeline
+import MediaPrimitives
 
 /// The picture and the sound of a running broadcast: its clips, and over them whatever the desk holds at the moment.
 final class LiveMix {
@@ -24,7 +24,8 @@ final class LiveMix {
         self.stage = stage
         compositor = Compositor(canvas: stage.format.canvas, background: backgroundColor)
         guard let clips else { return }
-        clipLayers = stage.framesAhead(from: .zero, clips.layers(on: stage.format.canvas, bars: backgroundColor, in: stage.scope))
+        clipLayers = stage.framesAhead(
+            from: .zero, clips.layers(on: stage.format.canvas, bars: backgroundColor, in: stage.scope))
         clipVoices = stage.voicesAhead(from: 0, clips.voices(in: stage.scope))
     }
 
@@ -48,14 +49,18 @@ final class LiveMix {
         let layout = follow(at: time)
         // Sources that are hidden must move on too.
         for source in steadySources + pushedSources { _ = source.picture(at: time) }
-        if let background = layout.background, layout.showsBackground || isStalled(at: time) { return .background(background) }
+        if let background = layout.background, layout.showsBackground || isStalled(at: time) {
+            return .background(background)
+        }
         let clips = try clipLayers?.piece(number, by: stage.deadline(for: time))
         if clipLayers != nil, clips?.number != number { lateCount += 1 }
         let slots = try players.compactMap { try $0.layer(at: time) }
         return .picture(try compositor.picture(of: (clips?.value ?? []) + slots))
     }
 
-    func voices(of block: Range<Int>) throws -> [Voice] { try (clipVoices?(block) ?? []) + players.flatMap { try $0.voices(of: block) } }
+    func voices(of block: Range<Int>) throws -> [Voice] {
+        try (clipVoices?(block) ?? []) + players.flatMap { try $0.voices(of: block) }
+    }
 
     /// A program may push a logo once and for all, so its sources count only if they are all there is.
     private func isStalled(at time: MediaTime) -> Bool {
@@ -76,7 +81,11 @@ final class LiveMix {
             let camera = devices.last(where: \.descriptor.kind.givesPictures)
             let picture: (any LiveSource)? = camera?.input ?? stream
             let microphones: [any LiveSource] = devices.filter { !$0.descriptor.kind.givesPictures }.map(\.input)
-            if let picture, camera?.descriptor.kind == .userImage { pushedSources.append(picture) } else if let picture { steadySources.append(picture) }
+            if let picture, camera?.descriptor.kind == .userImage {
+                pushedSources.append(picture)
+            } else if let picture {
+                steadySources.append(picture)
+            }
             inputs += devices.map(\.input)
 
             let player = players.first { $0.slot.id == slot.id } ?? makePlayer(for: slot, at: time)
@@ -98,8 +107,11 @@ final class LiveMix {
     }
 
     private func openStandardInput(_ asset: MediaAsset) -> StreamedInput {
-        let input = standardInput ?? StreamedInput(
-            descriptor: 0, limits: asset.options.limits, frameDuration: stage.format.frameDuration, clock: stage.clock, in: stage.scope)
+        let input =
+            standardInput
+            ?? StreamedInput(
+                descriptor: 0, limits: asset.options.limits, frameDuration: stage.format.frameDuration,
+                clock: stage.clock, in: stage.scope)
         standardInput = input
         return input
     }

@@ -1,8 +1,8 @@
-import MediaPrimitives
-import SystemSupport
-import MediaPipeline
-import Synchronization
 import FoundationEssentials
+import MediaPipeline
+import MediaPrimitives
+import Synchronization
+import SystemSupport
 
 /// What a broadcast is to mix. The session changes it at any time, and the running mix looks at it for each frame.
 final class MixerDesk: Sendable {
@@ -135,7 +135,9 @@ final class MixerDesk: Sendable {
             occurrences[sourceID, default: 0] += 1
             let id = id ?? .unnamed(sourceID, occurrence: occurrences[sourceID] ?? 0)
             guard case .asset(let asset) = settings.content, asset.isLive else {
-                let media = try draft.slots.first { $0.sourceID == sourceID }?.media ?? survey.media(of: settings, number: number)
+                let media =
+                    try draft.slots.first { $0.sourceID == sourceID }?.media
+                    ?? survey.media(of: settings, number: number)
                 return Slot(id: id, settings: settings, sourceID: sourceID, media: media, device: nil)
             }
             let device = try asset.device.map { try attachment(for: $0, among: open) }

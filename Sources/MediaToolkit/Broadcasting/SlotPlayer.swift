@@ -1,5 +1,5 @@
-import MediaPrimitives
 import MediaPipeline
+import MediaPrimitives
 
 /// One slot of a running broadcast: its open source, and how far it has come on its way to new settings.
 final class SlotPlayer {
@@ -13,20 +13,30 @@ final class SlotPlayer {
 
         func frame(at time: MediaTime) -> Int { Int(time.count(of: format.frameDuration, rounding: .nearest)) }
 
-        func deadline(for time: MediaTime) -> ContinuousClock.Instant? { clock.deadline(for: time + Lookahead<Never>.patience) }
+        func deadline(for time: MediaTime) -> ContinuousClock.Instant? {
+            clock.deadline(for: time + Lookahead<Never>.patience)
+        }
 
         /// Frames ahead of time. A frame that is overdue is passed over.
-        func framesAhead<Value>(from time: MediaTime, _ make: @escaping (MediaTime) throws -> Value) -> Lookahead<Value> {
-            Lookahead(from: frame(at: time), depth: 6, skips: true, in: scope) { [format] in try make(format.frameDuration * $0) }
+        func framesAhead<Value>(from time: MediaTime, _ make: @escaping (MediaTime) throws -> Value) -> Lookahead<Value>
+        {
+            Lookahead(from: frame(at: time), depth: 6, skips: true, in: scope) { [format] in
+                try make(format.frameDuration * $0)
+            }
         }
 
         /// The voices of each block, worked out ahead of time. Those that are overdue are not heard.
-        func voicesAhead(from sample: Int, _ make: @escaping (Range<Int>) throws -> [Voice]) -> (Range<Int>) throws -> [Voice] {
+        func voicesAhead(from sample: Int, _ make: @escaping (Range<Int>) throws -> [Voice]) -> (Range<Int>) throws ->
+            [Voice]
+        {
             let size = SoundMixer.blockSize
-            let ahead = Lookahead(from: sample / size, depth: 24, skips: false, in: scope) { try make($0 * size..<($0 + 1) * size) }
+            let ahead = Lookahead(from: sample / size, depth: 24, skips: false, in: scope) {
+                try make($0 * size..<($0 + 1) * size)
+            }
             return { block in
                 let number = block.lowerBound / size
-                let piece = try ahead.piece(number, by: deadline(for: SoundFormat.stereo.time(ofSample: block.lowerBound)))
+                let piece = try ahead.piece(
+                    number, by: deadline(for: SoundFormat.stereo.time(ofSample: block.lowerBound)))
                 return piece?.number == number ? piece?.value ?? [] : []
             }
         }
@@ -82,7 +92,9 @@ final class SlotPlayer {
         slot = new
         isLeaving = false
         soundSources = sounds
-        move(to: Look(placement: new.settings.placement(on: stage.format.canvas.size), gain: new.settings.gain), at: time)
+        move(
+            to: Look(placement: new.settings.placement(on: stage.format.canvas.size), gain: new.settings.gain), at: time
+        )
         guard hasNewSource || picture !== pictureSource else { return }
         pictureSource = picture
         if hasNewSource { openMedia(at: time) } else { openContent(at: time) }
@@ -126,7 +138,9 @@ final class SlotPlayer {
     private func look(at time: MediaTime) -> Look {
         guard time < glide.upperBound, !glide.isEmpty else { return to }
         let share = max(0, (time - glide.lowerBound).seconds / (glide.upperBound - glide.lowerBound).seconds)
-        return Look(placement: from.placement.moved(toward: to.placement, by: share), gain: from.gain + (to.gain - from.gain) * share)
+        return Look(
+            placement: from.placement.moved(toward: to.placement, by: share),
+            gain: from.gain + (to.gain - from.gain) * share)
     }
 
     private func move(to target: Look, at time: MediaTime) {

@@ -1,6 +1,6 @@
-import MediaPipeline
 import FFmpegCore
 public import FoundationEssentials
+import MediaPipeline
 import SystemSupport
 
 /// An export in a cache. Its file is not evicted or removed for as long as this object lives.
@@ -58,7 +58,8 @@ extension MediaCache {
                 if plan.video == .copied, plan.droppedTracks.isEmpty, plan.duration == (try file.duration(interrupt)) {
                     try draft.expect(bytes: min(plan.estimatedBytes, file.source.length) / 4 * 3)
                 }
-                var destination = MovieDestination(draft.output, effort: Effort(threadCount: threadCount), progress: progress)
+                var destination = MovieDestination(
+                    draft.output, effort: Effort(threadCount: threadCount), progress: progress)
                 destination.willGrow = draft.willGrow
                 let report = try job.write(to: destination)
                 file.source.allowEviction()

@@ -1,4 +1,3 @@
-import FoundationEssentials
 import FFmpegCore
 import FoundationEssentials
 import MediaPipeline

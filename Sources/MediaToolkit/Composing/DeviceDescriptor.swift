@@ -1,5 +1,4 @@
 import FoundationEssentials
-import FoundationEssentials
 
 /// A live source that can be attached to a broadcast.
 public struct DeviceDescriptor: Hashable, Sendable, Codable, Identifiable {
@@ -60,5 +59,5 @@ extension MediaAsset {
     }
 
     var isStandardInput: Bool { data == nil && url == Self.standardInput }
-var isLive: Bool { isStandardInput || device != nil }
+    var isLive: Bool { isStandardInput || device != nil }
 }

@@ -102,19 +102,20 @@ struct SceneSchedule: Sendable {
         let format = SoundFormat.stereo
         let clipVoices = clips.voices(in: scope)
         let slotVoices = slots.enumerated().map { number, slot in
-slot.isHeard ? slot.media.voices(id: number, during: format.samples(in: slot.span), in: scope) : nil
-}
-let length = format.samples(in: duration)
-func voices(of block: Range<Int>) throws -> [Voice] {
-try clipVoices(block) + zip(slots, slotVoices).compactMap { slot, voices in
-var voice = try voices?(block)
-voice?.gain = Float(slot.settings.gain)
-voice?.ducks = slot.settings.ducks
-return voice
-}
-}
-let mixer = SoundMixer(length: { length }, voices: voices)
-let mayClip = slots.contains(where: \.isHeard) || clips.entries.contains { $0.gain > 1 }
+            slot.isHeard ? slot.media.voices(id: number, during: format.samples(in: slot.span), in: scope) : nil
+        }
+        let length = format.samples(in: duration)
+        func voices(of block: Range<Int>) throws -> [Voice] {
+            try clipVoices(block)
+                + zip(slots, slotVoices).compactMap { slot, voices in
+                    var voice = try voices?(block)
+                    voice?.gain = Float(slot.settings.gain)
+                    voice?.ducks = slot.settings.ducks
+                    return voice
+                }
+        }
+        let mixer = SoundMixer(length: { length }, voices: voices)
+        let mayClip = slots.contains(where: \.isHeard) || clips.entries.contains { $0.gain > 1 }
         return mayClip ? try mixer.limited(to: SoundMixer.ceiling) : mixer
     }
 }

@@ -16,7 +16,7 @@ enum SlotMedia: Sendable {
 
     var isPlayback: Bool { if case .playback = self { hasPicture } else { false } }
 
-var hasSound: Bool { if case .playback(let playback, _) = self { playback.hasSound } else { false } }
+    var hasSound: Bool { if case .playback(let playback, _) = self { playback.hasSound } else { false } }
 
     /// A song's cover is not shown, since nobody who adds music expects one.
     var hasPicture: Bool {
@@ -43,19 +43,19 @@ var hasSound: Bool { if case .playback(let playback, _) = self { playback.hasSou
     }
 
     /// Its voice in each block, which must follow each other. The file is open only while these samples of the mix last.
-func voices(id: Int, during samples: Range<Int>, in scope: JobScope) -> ((Range<Int>) throws -> Voice?)? {
-guard case .playback(let playback, let loops) = self, playback.hasSound else { return nil }
-var opened: SoundBlocks?
-return { block in
-let part = samples.clamped(to: block)
-guard !part.isEmpty else { return nil }
-let sound = opened ?? SoundBlocks(playback.sound(count: samples.count, loops: loops, in: scope))
-opened = part.upperBound < samples.upperBound ? sound : nil
-var voice = Voice(id: id, sound: try sound.read(part.count))
-voice.offset = part.lowerBound - block.lowerBound
-return voice
-}
-}
+    func voices(id: Int, during samples: Range<Int>, in scope: JobScope) -> ((Range<Int>) throws -> Voice?)? {
+        guard case .playback(let playback, let loops) = self, playback.hasSound else { return nil }
+        var opened: SoundBlocks?
+        return { block in
+            let part = samples.clamped(to: block)
+            guard !part.isEmpty else { return nil }
+            let sound = opened ?? SoundBlocks(playback.sound(count: samples.count, loops: loops, in: scope))
+            opened = part.upperBound < samples.upperBound ? sound : nil
+            var voice = Voice(id: id, sound: try sound.read(part.count))
+            voice.offset = part.lowerBound - block.lowerBound
+            return voice
+        }
+    }
 }
 
 extension MixerSlot {

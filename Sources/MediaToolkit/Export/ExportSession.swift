@@ -105,7 +105,8 @@ public final class ExportSession: Sendable {
                 try path.checkNameHoldsMP4()
                 var job = try makeJob(interrupt)
                 let output = try OutputFile(path: path, sparingAll: job.sourceFiles)
-                let report = try job.write(to: MovieDestination(output, effort: Effort(threadCount: threadCount), progress: advance))
+                let report = try job.write(
+                    to: MovieDestination(output, effort: Effort(threadCount: threadCount), progress: advance))
                 try interrupt.check()
                 try output.commit()
                 return report

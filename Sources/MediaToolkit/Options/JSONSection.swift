@@ -76,7 +76,8 @@ struct JSONSection {
     /// Reads an object of options over their defaults. `true` asks for the defaults; `false`, null or no key gives nil.
     /// A bare number is the value of `shorthand`.
     mutating func options<Target>(
-        _ key: String, _ settings: [Setting<Target>], over defaults: Target, shorthand: Setting<Target>? = nil, check: (Target) throws -> Void = { _ in }
+        _ key: String, _ settings: [Setting<Target>], over defaults: Target, shorthand: Setting<Target>? = nil,
+        check: (Target) throws -> Void = { _ in }
     ) throws -> Target? {
         guard let node = node(key) else { return nil }
         if case .bool(let isWanted) = node.value { return isWanted ? defaults : nil }

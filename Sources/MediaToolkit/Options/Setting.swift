@@ -10,7 +10,9 @@ package struct ValueKind<Value>: Sendable {
     package let isList: Bool
     package let parse: @Sendable (String) -> Value?
 
-    package init(_ expected: String, choices: [String] = [], isList: Bool = false, parse: @escaping @Sendable (String) -> Value?) {
+    package init(
+        _ expected: String, choices: [String] = [], isList: Bool = false, parse: @escaping @Sendable (String) -> Value?
+    ) {
         self.expected = expected
         self.choices = choices
         self.isList = isList

@@ -120,7 +120,8 @@ public struct HLSPackager: Sendable {
 
     private func job(_ interrupt: Interrupt) throws -> StreamJob {
         try StreamJob(
-            file: asset.file(interrupt), settings: settings, defaultSound: asset.options.audioTrack, interrupt: interrupt)
+            file: asset.file(interrupt), settings: settings, defaultSound: asset.options.audioTrack,
+            interrupt: interrupt)
     }
 }
 

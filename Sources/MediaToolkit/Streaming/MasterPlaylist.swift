@@ -20,12 +20,16 @@ struct MasterPlaylist {
 
     private var playedLists: [SegmentList] { rungs.map(\.list) + sounds.map(\.list) + subtitles.map(\.list) }
     private var target: Int { playedLists.map(\.leastTarget).max() ?? 1 }
-    private var defaultSound: StreamSounds.Written? { sounds.first { $0.stream.index == defaultSoundID } ?? sounds.first }
+    private var defaultSound: StreamSounds.Written? {
+        sounds.first { $0.stream.index == defaultSoundID } ?? sounds.first
+    }
 
     /// Each track, with the text of its own playlist.
     var mediaPlaylists: [(list: SegmentList, text: String)] {
         let target = target
-        let trickPlay = keyframes.map { ($0.list, $0.list.playlist(target: $0.list.leastTarget, isKeyframesOnly: true)) }
+        let trickPlay = keyframes.map {
+            ($0.list, $0.list.playlist(target: $0.list.leastTarget, isKeyframesOnly: true))
+        }
         return playedLists.map { ($0, $0.playlist(target: target)) } + [trickPlay].compactMap(\.self)
     }
 
@@ -51,7 +55,8 @@ struct MasterPlaylist {
         }
         for (subtitle, label) in zip(subtitles, Self.labels(of: subtitles.map(\.stream), unnamed: "Subtitles")) {
             lines.append(
-                #"#EXT-X-MEDIA:TYPE=SUBTITLES,GROUP-ID="subtitles",\#(label),DEFAULT=NO,URI="\#(address(subtitle.list))""#)
+                #"#EXT-X-MEDIA:TYPE=SUBTITLES,GROUP-ID="subtitles",\#(label),DEFAULT=NO,URI="\#(address(subtitle.list))""#
+            )
         }
         // Players start with the first variant, so that is a middle one.
         var ordered = variants

@@ -41,7 +41,9 @@ final class StreamFolder {
     /// A playlist of the user's own, such as a renamed master, keeps its stream.
     private func removeStaleStreams() {
         let names = (try? path.listing()) ?? []
-        let playlists = names.filter { $0.fileExtension == "m3u8" }.map(path.appending).filter { $0.status?.kind == .regular }
+        let playlists = names.filter { $0.fileExtension == "m3u8" }.map(path.appending).filter {
+            $0.status?.kind == .regular
+        }
         guard let texts = try? playlists.map({ try $0.contents(limit: Self.largestPlaylist) }) else { return }
         for name in names where Self.isStream(name) && !texts.contains(where: { $0.contains(name.bytes) }) {
             let folder = path.appending(name)

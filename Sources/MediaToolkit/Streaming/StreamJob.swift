@@ -19,23 +19,28 @@ struct StreamJob {
     private let sounds: StreamSounds
     private let subtitles: [SubtitleTrack]
 
-    init(file: MediaFile, settings: HLSPackager.Settings, defaultSound: AudioTrackChoice?, interrupt: Interrupt) throws {
+    init(file: MediaFile, settings: HLSPackager.Settings, defaultSound: AudioTrackChoice?, interrupt: Interrupt) throws
+    {
         try settings.check()
         if file.container.isProtected { throw MediaError(protected: file.name) }
         self.file = file
         self.settings = settings
         self.interrupt = interrupt
         guard file.hasMovingPicture || !file.container.audioStreams.isEmpty else {
-            throw MediaError(.noVideo, advising: "\(file.name) has no video or sound. Use \(.loop) to make a clip of a still.")
+            throw MediaError(
+                .noVideo, advising: "\(file.name) has no video or sound. Use \(.loop) to make a clip of a still.")
         }
         let stretch = try FileRange(start: settings.start, end: settings.end, of: file, interrupt: interrupt)
         guard stretch.duration.seconds <= Double(Self.longestHours * 3600) else {
             throw MediaError(
                 .limitExceeded,
-                "\(file.name) lasts \(stretch.duration), and a stream \(Self.longestHours) hours at most. Take a shorter stretch.")
+                "\(file.name) lasts \(stretch.duration), and a stream \(Self.longestHours) hours at most. Take a shorter stretch."
+            )
         }
         self.stretch = stretch
-        pictures = try file.hasMovingPicture ? StreamPictures(file: file, stretch: stretch, settings: settings, interrupt: interrupt) : nil
+        pictures =
+            try file.hasMovingPicture
+            ? StreamPictures(file: file, stretch: stretch, settings: settings, interrupt: interrupt) : nil
         sounds = try StreamSounds(file: file, stretch: stretch, defaultSound: defaultSound)
         subtitles = file.streams.compactMap(SubtitleTrack.init)
         if pictures == nil, sounds.tracks.isEmpty || stretch.duration <= .zero {
@@ -46,12 +51,14 @@ struct StreamJob {
     var plan: HLSPackager.Plan {
         let rungs = pictures?.ladder.rungs.enumerated().map { place, rung in
             let isCopied = place == 0 && pictures?.isTopCopied == true
-            return HLSPackager.Plan.Rung(size: rung.size, maximumBitRate: rung.maximumBitRate, video: isCopied ? .copied : .encoded)
+            return HLSPackager.Plan.Rung(
+                size: rung.size, maximumBitRate: rung.maximumBitRate, video: isCopied ? .copied : .encoded)
         }
         let soundReasons = sounds.tracks.map { Self.reason(forSound: $0.stream, StreamSounds.causeToEncode($0)) }
         let kept = sounds.tracks.map(\.stream) + subtitles.map(\.stream)
         return HLSPackager.Plan(
-            rungs: rungs ?? [], duration: stretch.duration, reasons: [pictures?.reason].compactMap(\.self) + soundReasons,
+            rungs: rungs ?? [], duration: stretch.duration,
+            reasons: [pictures?.reason].compactMap(\.self) + soundReasons,
             droppedTracks: droppedTracks(keeping: kept))
     }
 
@@ -60,7 +67,8 @@ struct StreamJob {
         var (master, warnings) = try JobScope.run(interrupt, effort: effort) { scope in
             (try writeTracks(to: folder.draft, progress: progress, in: scope), scope.warnings)
         }
-        var reasons = [pictures?.reason].compactMap(\.self) + master.sounds.map { Self.reason(forSound: $0.stream, $0.cause) }
+        var reasons =
+            [pictures?.reason].compactMap(\.self) + master.sounds.map { Self.reason(forSound: $0.stream, $0.cause) }
         if settings.rungs == nil { reasons += dropWastefulRungs(of: &master, in: folder.draft) }
 
         var bytes: Int64 = 0
@@ -77,7 +85,8 @@ struct StreamJob {
 
         let renditions = master.variants.map { variant in
             HLSPackager.Rendition(
-                size: variant.rung?.size, bandwidth: variant.bandwidth.peak, averageBandwidth: variant.bandwidth.average,
+                size: variant.rung?.size, bandwidth: variant.bandwidth.peak,
+                averageBandwidth: variant.bandwidth.average,
                 playlist: path.appending(name).appending(variant.list.playlistName).url,
                 video: variant.rung.map { $0.isCopied ? .copied : .encoded })
         }
@@ -88,7 +97,9 @@ struct StreamJob {
             warnings: warnings)
     }
 
-    private func writeTracks(to draft: DraftFolder, progress: @escaping (Double) -> Void, in scope: JobScope) throws -> MasterPlaylist {
+    private func writeTracks(to draft: DraftFolder, progress: @escaping (Double) -> Void, in scope: JobScope) throws
+        -> MasterPlaylist
+    {
         let cuts = pictures?.cuts ?? SegmentCuts(every: settings.segmentDuration, end: stretch.duration)
         let soundProgress = pictures == nil ? progress : { _ in }
         let meanwhile = ReadAhead(
@@ -139,7 +150,8 @@ struct StreamJob {
                 case .video: stream.isCover ? "a stream has no cover" : "one video track is kept"
                 case .audio: "it cannot be decoded, is empty, or belongs to another picture"
                 case .subtitle where stream.isFlightLog: "it holds a drone's position"
-                case .subtitle: SubtitleTrack(stream) == nil ? "only subtitles of text are kept" : "it has no cue in this stretch"
+                case .subtitle:
+                    SubtitleTrack(stream) == nil ? "only subtitles of text are kept" : "it has no cue in this stretch"
                 case .data: "timecode and metadata tracks are removed"
                 }
             return ExportPlan.DroppedTrack(id: stream.index, codec: stream.codec.name, reason: reason)

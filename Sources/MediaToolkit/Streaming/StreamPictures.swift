@@ -33,7 +33,9 @@ struct StreamPictures {
             source: try file.shownSize(interrupt), frameInterval: range.timeline.encoderInterval, sides: settings.rungs)
         let top = ladder.rungs[0]
         guard max(top.size.width, top.size.height) <= VideoRules.longestSide else {
-            throw MediaError(.incompatiblePreset, "\(file.name) would be \(top.size), which is too long for H.264. Choose smaller rungs.")
+            throw MediaError(
+                .incompatiblePreset,
+                "\(file.name) would be \(top.size), which is too long for H.264. Choose smaller rungs.")
         }
         do {
             if settings.crf != nil { throw EncodingCause.rateAskedFor }
@@ -96,7 +98,8 @@ struct StreamPictures {
         let smallest = ladder.rungs[ladder.rungs.count - 1].size.even(shorterSide: Self.trickPlay.side)
         let thumbnail = Canvas(size: smallest, source: color)
         let rest = pictures
-        tracks.append(try keyframes(of: rest.oneForEachSegment(of: seconds).shrunk(to: thumbnail), on: thumbnail, in: scope))
+        tracks.append(
+            try keyframes(of: rest.oneForEachSegment(of: seconds).shrunk(to: thumbnail), on: thumbnail, in: scope))
 
         let sinks = try ladder.rungs.map { try SegmentSink(name: "\($0.size)", cuts: cuts, in: folder) }
         let keyframeSink = try SegmentSink(name: "keyframes", cuts: seconds, in: folder, usesOneFile: true)
@@ -112,7 +115,10 @@ struct StreamPictures {
                 size: rung.size, frameInterval: ladder.frameInterval(of: rung),
                 isCopied: isTopCopied && rung == ladder.rungs[0], list: sink.list)
         }
-        return (rungs, Written(size: smallest, frameInterval: Self.trickPlay.interval, isCopied: false, list: keyframeSink.list))
+        return (
+            rungs,
+            Written(size: smallest, frameInterval: Self.trickPlay.interval, isCopied: false, list: keyframeSink.list)
+        )
     }
 
     private func encoding(_ pictures: any PictureSource, as rung: Ladder.Rung, on canvas: Canvas, in scope: JobScope)
@@ -127,7 +133,9 @@ struct StreamPictures {
         return video
     }
 
-    private func keyframes(of pictures: any PictureSource, on canvas: Canvas, in scope: JobScope) throws -> VideoEncoding {
+    private func keyframes(of pictures: any PictureSource, on canvas: Canvas, in scope: JobScope) throws
+        -> VideoEncoding
+    {
         var encoder = VideoEncoderSettings(
             for: canvas, timeBase: range.timeBase, frameInterval: Self.trickPlay.interval,
             speed: settings.speed.rawValue, rate: .quality(crf: Self.trickPlay.crf), in: scope)

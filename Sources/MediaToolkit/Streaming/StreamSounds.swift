@@ -62,7 +62,8 @@ struct StreamSounds {
                     folder.remove(sink.list)
                     throw error
                 }
-                return Written(stream: track.stream, channelCount: source.track.codec.channelCount, cause: cause, list: sink.list)
+                return Written(
+                    stream: track.stream, channelCount: source.track.codec.channelCount, cause: cause, list: sink.list)
             }
             do {
                 do {

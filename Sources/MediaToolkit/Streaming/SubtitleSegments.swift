@@ -18,7 +18,8 @@ extension SegmentList {
             let file = "\(name)-\(segments.count).vtt"
             try folder.write(bytes, as: file)
             hash.update(bytes)
-            segments.append(Part(file: file, bytes: Int64(bytes.count), seconds: (span.upperBound - span.lowerBound).seconds))
+            segments.append(
+                Part(file: file, bytes: Int64(bytes.count), seconds: (span.upperBound - span.lowerBound).seconds))
         }
     }
 }

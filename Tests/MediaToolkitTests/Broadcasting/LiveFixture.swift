@@ -17,7 +17,9 @@ struct LiveFixture {
 
     var recording: URL { scratch["copy.mp4"] }
 
-    func session(lasting duration: Double? = nil, adjust: (inout BroadcastConfiguration) throws -> Void = { _ in }) throws -> BroadcastSession {
+    func session(lasting duration: Double? = nil, adjust: (inout BroadcastConfiguration) throws -> Void = { _ in })
+        throws -> BroadcastSession
+    {
         var own = configuration
         own.duration = duration.map(seconds)
         try adjust(&own)
@@ -32,7 +34,9 @@ struct LiveFixture {
     }
 
     /// The colour at a place of each recorded frame, by name.
-    func colors(x: Int = 128, y: Int = 72) throws -> [String] { try Stamp.frames(of: recording).map { Self.name(of: Stamp.pixel($0, x, y)) } }
+    func colors(x: Int = 128, y: Int = 72) throws -> [String] {
+        try Stamp.frames(of: recording).map { Self.name(of: Stamp.pixel($0, x, y)) }
+    }
 
     static let palette = ["red": [200, 40, 40], "green": [40, 200, 40], "blue": [40, 40, 200], "black": [0, 0, 0]]
 
@@ -42,7 +46,8 @@ struct LiveFixture {
 
     static func card(_ name: String) throws -> RasterImage {
         let pixel = (palette[name] ?? []).map { UInt8($0) } + [255]
-        return try RasterImage(size: PixelSize(width: 64, height: 36), rgba: Array(repeatElement(pixel, count: 64 * 36).joined()))
+        return try RasterImage(
+            size: PixelSize(width: 64, height: 36), rgba: Array(repeatElement(pixel, count: 64 * 36).joined()))
     }
 
     func cardAsset(_ name: String) throws -> MediaAsset {

@@ -27,13 +27,14 @@ struct LiveMixTests {
     }
 
     /// The levels are BT.709's for (200, 40, 40).
-    @Test(arguments: [(VideoFrame.PixelFormat.nv12, [80, 112, 198]), (.nv12FullRange, [74, 110, 208]), (.bgra, [40, 40, 200])])
+    @Test(arguments: [
+        (VideoFrame.PixelFormat.nv12, [80, 112, 198]), (.nv12FullRange, [74, 110, 208]), (.bgra, [40, 40, 200]),
+    ])
     func pushedFramesKeepTheirColoursAndAreTurned(format: VideoFrame.PixelFormat, levels: [UInt8]) async throws {
         let size = PixelSize(width: 36, height: 64)
-        let bytes =
-            format == .bgra
-            ? Array(repeatElement(levels + [255], count: size.area).joined())
-            : repeatElement(levels[0], count: size.area) + repeatElement(levels[1...], count: size.area / 4).joined()
+        func repeated(_ pixel: [UInt8], _ count: Int) -> [UInt8] { Array(repeatElement(pixel, count: count).joined()) }
+        let planes = repeated([levels[0]], size.area) + repeated(Array(levels[1...]), size.area / 4)
+        let bytes = format == .bgra ? repeated(levels + [255], size.area) : planes
         let session = try live.session(lasting: 0.1)
         let source = session.makeImageSource(named: "phone")
         try await session.attach(source)
@@ -55,11 +56,15 @@ struct LiveMixTests {
         try await clock.run(until: 2)
         slot.position.x = 240
         try await session.transition(slotNamed: "logo", to: slot, duration: seconds(1))
-        await #expect(throws: MediaError.self) { try await session.addSlot(MixerSlot(content: .asset(MediaAsset(url: live.scratch["no"])))) }
+        await #expect(throws: MediaError.self) {
+            try await session.addSlot(MixerSlot(content: .asset(MediaAsset(url: live.scratch["no"]))))
+        }
         clock.release()
         try await session.report()
         #expect(try Stamp.numbers(in: live.recording) == Array(0..<120))
-        let places = try [25, 122, 218].map { x in try live.colors(x: x).enumerated().filter { $1 == "green" }.map(\.offset) }
+        let places = try [25, 122, 218].map { x in
+            try live.colors(x: x).enumerated().filter { $1 == "green" }.map(\.offset)
+        }
         #expect(places[0].first == 30 && places[0].last.map { $0 < 66 } == true)
         #expect(places[1].contains(75) && !places[1].contains(90) && places[2].suffix(30) == Array(90..<120))
         #expect(session.slots.map(\.name) == ["logo"])
@@ -76,10 +81,14 @@ struct LiveMixTests {
         try camera.push(VideoFrame(LiveFixture.card("blue")))
         clock.release()
         try await session.report()
-        let expected: [Int?] = Array(repeating: nil, count: 31) + Array(0..<29) + Array(60..<120) + Array(0..<30) + Array(repeating: nil, count: 30)
+        let expected: [Int?] =
+            Array(repeating: nil, count: 31) + Array(0..<29) + Array(60..<120) + Array(0..<30)
+            + Array(repeating: nil, count: 30)
         #expect(try Stamp.numbers(in: live.recording) == expected)
         #expect(try live.colors().last == "blue")
-        let keys = try ffprobe("packet=flags", of: live.recording, streams: "v").enumerated().filter { $1.hasPrefix("K") }
+        let keys = try ffprobe("packet=flags", of: live.recording, streams: "v").enumerated().filter {
+            $1.hasPrefix("K")
+        }
         #expect(keys.map(\.offset) == [0, 31, 60, 120, 150])
         #expect(try run(["ffmpeg", "-v", "error", "-i", live.recording.path, "-f", "null", "-"]).errors == "")
     }
@@ -88,7 +97,9 @@ struct LiveMixTests {
         let session = try live.session(lasting: 5)
         let microphone = session.makeAudioSource(named: "microphone")
         try await session.attach(microphone)
-        let beeps = (0..<4 * 22050).map { $0 % 22050 < 1100 ? Int16(20000 * sin(Double($0 % 22050) * 0.3)) : 0 }
+        let beep = (0..<1100).map { (place: Int) in Int16(20000 * sin(Double(place) * 0.3)) }
+        let second = beep + [Int16](repeating: 0, count: 22050 - beep.count)
+        let beeps = Array(repeatElement(second, count: 4).joined())
         let clock = try await live.start(session, pace: 1)
         clock.release()
         try await microphone.push(AudioBuffer(samples: beeps, sampleRate: 22050, channelCount: 1))

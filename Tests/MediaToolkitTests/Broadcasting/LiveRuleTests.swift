@@ -7,7 +7,9 @@ import Testing
 
 struct LiveRuleTests {
     /// The kilobits that a link carries in each stretch of 20 s.
-    @Test(arguments: [[5000, 800, 800, 5000], [3000, 1500, 600, 1500], [700, 4000, 500, 500], [9000, 9000, 9000, 1200]])
+    @Test(arguments: [
+        [5000, 800, 800, 5000], [3000, 1500, 600, 1500], [700, 4000, 500, 500], [9000, 9000, 9000, 1200],
+    ])
     func theRateFollowsALink(trace: [Double]) {
         var rule = BitRateRule(initial: 2_100_000, range: 300_000...6_000_000, soundBitRate: 96000)
         var queuedBits = 0.0
@@ -17,7 +19,8 @@ struct LiveRuleTests {
             let before = queuedBits
             queuedBits = max(0, queuedBits + (sent - capacity) / 2)
             let hasDropped = queuedBits / sent > 0.9
-            let reading = BitRateRule.Reading(standingDelay: min(before, queuedBits) / sent, capacity: capacity, hasDropped: hasDropped)
+            let reading = BitRateRule.Reading(
+                standingDelay: min(before, queuedBits) / sent, capacity: capacity, hasDropped: hasDropped)
             if hasDropped { queuedBits = 0 }
             let earlier = rule.bitRate
             rule.update(with: reading, at: Double(step) / 2)
@@ -33,7 +36,10 @@ struct LiveRuleTests {
         var sent: [SendQueue<Int>.Entry] = []
         var isStalled = false
         for frame in 0..<900 {
-            for isVideo in [true, false] { queue.append(SendQueue.Entry(frame, seconds: Double(frame) / 30, isVideo: isVideo, isKey: frame % 60 == 0)) }
+            for isVideo in [true, false] {
+                queue.append(
+                    SendQueue.Entry(frame, seconds: Double(frame) / 30, isVideo: isVideo, isKey: frame % 60 == 0))
+            }
             if Int.random(in: 0..<40, using: &random) == 0 { isStalled.toggle() }
             for _ in 0..<(isStalled ? 0 : 5) {
                 guard let entry = queue.take() else { break }
@@ -65,14 +71,19 @@ struct LiveRuleTests {
         func due(_ time: Double, arrivingAt now: Double) -> Double {
             (seconds(time) + clock.place(seconds(time)..<seconds(time + 0.1), arrivingAt: seconds(now))).seconds
         }
-        let times = [due(100, arrivingAt: 0), due(101, arrivingAt: 1.3), due(102, arrivingAt: 6.02), due(0, arrivingAt: 6.1), due(900, arrivingAt: 6.1)]
+        let times = [
+            due(100, arrivingAt: 0), due(101, arrivingAt: 1.3), due(102, arrivingAt: 6.02), due(0, arrivingAt: 6.1),
+            due(900, arrivingAt: 6.1),
+        ]
         #expect(times == [0.5, 1.5, 6.6, 6.7, 6.8])
     }
 
-    @Test(arguments: [
-        ("rtmp://host/app/k3y?sig=1", nil), ("rtmps://user:k3y@host:443/app/", "a b/k3y.flv"), ("rtmp://host/app/k3y", "k3y"),
-        ("srt://host:9000?streamid=k3y", nil),
-    ] as [(String, String?)])
+    @Test(
+        arguments: [
+            ("rtmp://host/app/k3y?sig=1", nil), ("rtmps://user:k3y@host:443/app/", "a b/k3y.flv"),
+            ("rtmp://host/app/k3y", "k3y"),
+            ("srt://host:9000?streamid=k3y", nil),
+        ] as [(String, String?)])
     func noDescriptionShowsTheKey(text: String, key: String?) throws {
         let address = try IngestAddress(url: #require(URL(string: text)), key: key)
         var dumped = ""

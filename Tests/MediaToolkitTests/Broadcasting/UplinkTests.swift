@@ -10,7 +10,9 @@ struct UplinkTests {
     let live: LiveFixture
     init() throws { live = try LiveFixture() }
 
-    private func clipSession(lasting duration: Double? = nil, adjust: (inout BroadcastConfiguration) -> Void = { _ in }) throws -> BroadcastSession {
+    private func clipSession(lasting duration: Double? = nil, adjust: (inout BroadcastConfiguration) -> Void = { _ in })
+        throws -> BroadcastSession
+    {
         try live.session(lasting: duration) { configuration in
             configuration.clips = [try StoryClip(asset: MediaAsset(url: Clip("plain.mp4").url()))]
             configuration.loops = true
@@ -48,10 +50,14 @@ struct UplinkTests {
         try waitUntil("it was back") { session.state == .connected }
         clock.release()
         let report = try await session.report()
-        #expect(try report.reconnects == 1 && report.droppedFrames > 0 && Stamp.numbers(in: live.recording) == Array(0..<120))
+        #expect(
+            try report.reconnects == 1 && report.droppedFrames > 0
+                && Stamp.numbers(in: live.recording) == Array(0..<120))
         #expect(try live.ingest.streams().map(Stamp.numbers).last == Array(75..<120))
         var states: [BroadcastState] = []
-        for await case .state(let state) in events.prefix(while: { if case .state(.disconnected) = $0 { false } else { true } }) {
+        for await case .state(let state) in events.prefix(while: {
+            if case .state(.disconnected) = $0 { false } else { true }
+        }) {
             states.append(state)
         }
         #expect(states == [.connecting, .connected, .reconnecting, .connected])
@@ -65,12 +71,14 @@ struct UplinkTests {
         clock.release()
         let error = await #expect(throws: MediaError.self) { try await session.report() }
         #expect(error?.code == .network && session.state == .error)
-        #expect(try Stamp.numbers(in: live.recording).starts(with: 0..<15))
+        #expect(try Array(Stamp.numbers(in: live.recording).prefix(15)) == Array(0..<15))
     }
 
     @Test func certificatesHostNamesAndKeysAreChecked() async throws {
         func outcome(_ url: URL, trusts: Bool, key: String = Ingest.key) async throws -> String {
-            let session = try clipSession(lasting: 0.1) { $0.certificateAuthorities = trusts ? live.ingest.authority : nil }
+            let session = try clipSession(lasting: 0.1) {
+                $0.certificateAuthorities = trusts ? live.ingest.authority : nil
+            }
             do { try await session.start(url: url, streamKey: key, clock: SteppedClock()) } catch {
                 return "\(error.code): \(error.message)"
             }
@@ -89,8 +97,11 @@ struct UplinkTests {
     @Test func anSRTReceiverGetsEveryFrame() async throws {
         let port = try freePort()
         let listener = "'srt://127.0.0.1:\(port)?mode=listener&passphrase=0123456789'"
-        let receiver = try Daemon("sh -c \"exec srt-live-transmit -q -a:no \(listener) file://con >got.ts\"", in: live.scratch)
-        try waitUntil("it listened") { try String(contentsOfFile: "/proc/net/udp", encoding: .utf8).contains(String(format: "0100007F:%04X", port)) }
+        let receiver = try Daemon(
+            "sh -c \"exec srt-live-transmit -q -a:no \(listener) file://con >got.ts\"", in: live.scratch)
+        try waitUntil("it listened") {
+            try String(contentsOfFile: "/proc/net/udp", encoding: .utf8).contains(String(format: "0100007F:%04X", port))
+        }
         let session = try clipSession(lasting: 2)
         let url = try #require(URL(string: "srt://127.0.0.1:\(port)?passphrase=0123456789"))
         try await session.start(url: url, streamKey: "#!::r=live", clock: SteppedClock(pace: 1))
@@ -101,13 +112,17 @@ struct UplinkTests {
 
     /// FLV keeps 24 bits of milliseconds in one field, which is 4 h 39 min.
     @Test func timestampsPassTwentyFourBits() throws {
-        let format = LiveFormat(size: PixelSize(width: 160, height: 160), frameDuration: seconds(0.1), gop: 1, highestBitRate: 300_000)
+        let format = LiveFormat(
+            size: PixelSize(width: 160, height: 160), frameDuration: seconds(0.1), gop: 1, highestBitRate: 300_000)
         let hours = [0, 2, 4, 5, 6]
         try JobScope.run(Interrupt()) { scope in
             let black = try Frame(black: format.canvas.size, format: .yuv420)
-            let video = try LiveVideo(format: format, bitRate: 300_000, clock: OfflineClock(), in: scope, length: { nil }, show: { _ in .picture(black) })
+            let video = try LiveVideo(
+                format: format, bitRate: 300_000, clock: OfflineClock(), in: scope, length: { nil },
+                show: { _ in .picture(black) })
             let uplink = try Uplink(
-                to: IngestAddress(url: live.ingest.url, key: Ingest.key), options: LiveLink.Options(authorities: nil, highestBitRate: 300_000),
+                to: IngestAddress(url: live.ingest.url, key: Ingest.key),
+                options: LiveLink.Options(authorities: nil, highestBitRate: 300_000),
                 retryDuration: .zero, in: scope, onChange: { _ in })
             uplink.start([video.track])
             for hour in hours {
@@ -125,6 +140,8 @@ struct UplinkTests {
     @Test func theLinkTestMeasuresASlowLink() async throws {
         let result = try await live.session().recommendedVideoSettings(url: live.ingest.slowURL, streamKey: Ingest.key)
         #expect((600_000...1_300_000).contains(result.measuredBitRate))
-        #expect(result.recommendations.first.map { $0.initialBitRate < result.measuredBitRate && $0.size.height <= 480 } == true)
+        #expect(
+            result.recommendations.first.map { $0.initialBitRate < result.measuredBitRate && $0.size.height <= 480 }
+                == true)
     }
 }

@@ -58,7 +58,8 @@ struct HEIFTests {
 
     @Test func losslessRGBIsExact() async throws {
         try scratch.stamp("a.png")
-        try scratch.make("ffmpeg -i a.png -pix_fmt gbrp -colorspace rgb -crf 0 -cpu-used 8 -aom-params lossless=1 a.avif")
+        try scratch.make(
+            "ffmpeg -i a.png -pix_fmt gbrp -colorspace rgb -crf 0 -cpu-used 8 -aom-params lossless=1 a.avif")
         #expect(try await picture(of: scratch["a.avif"]).meanError(from: scratch.pixels(of: "a.png")) == 0)
     }
 

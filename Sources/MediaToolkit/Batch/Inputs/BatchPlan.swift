@@ -25,7 +25,10 @@ struct BatchPlan: Sendable {
     private let signatureParameters: Set<String>
     private var seenFolders: Set<FileStatus.Identity> = []
 
-    init(inputs: [Batch.Input], output: FilePath, kinds: Set<Batch.Kind>? = nil, network: NetworkOptions = NetworkOptions(), interrupt: Interrupt)
+    init(
+        inputs: [Batch.Input], output: FilePath, kinds: Set<Batch.Kind>? = nil,
+        network: NetworkOptions = NetworkOptions(), interrupt: Interrupt
+    )
         throws
     {
         self.kinds = kinds
@@ -112,7 +115,9 @@ struct BatchPlan: Sendable {
         }
     }
 
-    private func isWanted(_ name: FilePath) -> Bool { Batch.Kind(namedBy: name).map((kinds ?? [.video]).contains) ?? false }
+    private func isWanted(_ name: FilePath) -> Bool {
+        Batch.Kind(namedBy: name).map((kinds ?? [.video]).contains) ?? false
+    }
 
     /// Drops repeats, and lengthens made-up ids that clash. Ids compare as bytes, as the names of files do.
     private mutating func settleIDs() throws {
@@ -147,7 +152,7 @@ struct BatchPlan: Sendable {
         }
     }
 
-    }
+}
 
 extension Batch.Input.Location {
     /// The location as a manifest shows it, with no secrets.

@@ -25,7 +25,9 @@ struct ItemFolder {
     /// The recipe's outputs that are missing, cut short, or made from other content or options.
     func staleOutputs(of recipe: Batch.Recipe) -> [Batch.Output] {
         recipe.outputs.filter { output in
-            guard let record = state[output], let key = record.key, key == self.key(of: output, in: recipe) else { return true }
+            guard let record = state[output], let key = record.key, key == self.key(of: output, in: recipe) else {
+                return true
+            }
             return record.files.contains { path.appending($0.name).status?.size != $0.bytes }
         }
     }

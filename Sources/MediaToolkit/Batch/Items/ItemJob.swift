@@ -24,7 +24,9 @@ struct ItemJob {
         let (source, options) = try openSource()
         var opened: MediaFile?
         func open() throws -> MediaFile {
-            let file = try opened ?? MediaFile(source: source, limits: options.limits, track: options.videoTrackID, interrupt: interrupt)
+            let file =
+                try opened
+                ?? MediaFile(source: source, limits: options.limits, track: options.videoTrackID, interrupt: interrupt)
             opened = file
             return file
         }
@@ -35,7 +37,8 @@ struct ItemJob {
             result.isPassedOver = try source.mayBePlaylist || wantedKind { try Batch.Kind(of: open()) } == nil
             if result.isPassedOver { return }
         }
-        var folder = try ItemFolder(path, content: content(of: source, track: options.videoTrackID), source: source.identity)
+        var folder = try ItemFolder(
+            path, content: content(of: source, track: options.videoTrackID), source: source.identity)
         guard let kind = try wantedKind({ try folder.knownKind ?? Batch.Kind(of: open()) }) else {
             result.isPassedOver = true
             return

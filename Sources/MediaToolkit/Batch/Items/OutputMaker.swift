@@ -11,7 +11,8 @@ struct OutputMaker {
     private static let waveformVersion = 1
     /// Outputs that are made together, and about how much of the time they take.
     private static let stages: [(outputs: Set<Batch.Output>, weight: Double)] = [
-        ([.poster, .placeholder, .storyboard], 2), ([.animation], 1), ([.audio, .waveform], 1), ([.video], 3), ([.hls], 6),
+        ([.poster, .placeholder, .storyboard], 2), ([.animation], 1), ([.audio, .waveform], 1), ([.video], 3),
+        ([.hls], 6),
     ]
 
     let file: MediaFile
@@ -34,14 +35,17 @@ struct OutputMaker {
     }
 
     /// Calls `keep` as soon as some outputs are in place. Gives the warnings.
-    func make(_ outputs: [Batch.Output], progress: @escaping (Double) -> Void, keep: (Records) throws -> Void) throws -> [String] {
+    func make(_ outputs: [Batch.Output], progress: @escaping (Double) -> Void, keep: (Records) throws -> Void) throws
+        -> [String]
+    {
         let stages = Self.stages.filter { !$0.outputs.isDisjoint(with: outputs) }
         let totalWeight = stages.reduce(0) { $0 + $1.weight }
         var doneWeight = 0.0
         var warnings: [String] = []
         for stage in stages {
             let wanted = outputs.filter(stage.outputs.contains)
-            let advance = { [doneWeight] (share: Double) in progress((doneWeight + share * stage.weight) / totalWeight) }
+            let advance = { [doneWeight] (share: Double) in progress((doneWeight + share * stage.weight) / totalWeight)
+            }
             let made =
                 switch wanted[0] {
                 case .poster, .placeholder, .storyboard: try pictures(wanted, progress: advance)
@@ -67,16 +71,21 @@ struct OutputMaker {
             var pass = try PicturePass(outputs, of: file, recipe: recipe, folder: folder, interrupt: interrupt)
             let records = try pass.run(threads: effort.threadCount, progress: progress)
             return (records, file.warnings(isDamaged: pass.isDamaged))
-        } catch let error as MediaError where kind == .audio && [.damagedInput, .unsupportedCodec].contains(error.code) {
+        } catch let error as MediaError where kind == .audio && [.damagedInput, .unsupportedCodec].contains(error.code)
+        {
             let none = outputs.map { ($0, ItemState.Record(files: [])) }
-            return (Dictionary(uniqueKeysWithValues: none), ["The cover of \(file.name) cannot be decoded, so it has no poster."])
+            return (
+                Dictionary(uniqueKeysWithValues: none),
+                ["The cover of \(file.name) cannot be decoded, so it has no poster."]
+            )
         }
     }
 
     private func animation(progress: @escaping (Double) -> Void) throws -> Made {
         guard let animation = recipe.animation else { return ([:], []) }
         let name = "animation." + animation.format.rawValue
-        let job = try AnimationJob(file: file, settings: animation.settings, format: animation.format, interrupt: interrupt)
+        let job = try AnimationJob(
+            file: file, settings: animation.settings, format: animation.format, interrupt: interrupt)
         let effort = try claim(ResourceBudget.Claim(for: file, isEncoding: false))
         let report = try job.write(to: folder.appending(name), effort: effort, progress: progress)
         let facts = Manifest.Item.Facts(size: report.size, duration: report.duration, hasAudio: false)
@@ -94,7 +103,8 @@ struct OutputMaker {
         }
         if outputs.contains(.waveform) {
             let json: JSON = ["version": Self.waveformVersion, "duration": report.duration, "peaks": report.waveform]
-            try OutputFile.write(Array((json.line + "\n").utf8), to: folder.appending(waveformName), sparing: file.source.identity)
+            try OutputFile.write(
+                Array((json.line + "\n").utf8), to: folder.appending(waveformName), sparing: file.source.identity)
             records[.waveform] = record([waveformName], Manifest.Item.Facts(duration: report.duration))
         }
         return (records, report.warnings)
@@ -109,7 +119,8 @@ struct OutputMaker {
         let report = try job.write(to: MovieDestination(output, effort: effort, progress: progress))
         try output.commit()
         let plan = report.plan
-        let facts = Manifest.Item.Facts(size: plan.size, duration: plan.duration, hasAudio: plan.audio != nil, reasons: plan.reasons)
+        let facts = Manifest.Item.Facts(
+            size: plan.size, duration: plan.duration, hasAudio: plan.audio != nil, reasons: plan.reasons)
         return ([.video: record([name], facts)], report.warnings)
     }
 
@@ -126,7 +137,8 @@ struct OutputMaker {
         let segments = FilePath(report.renditions[0].playlist).parent
         let names = try [StreamFolder.masterName] + segments.listing().map { segments.name.appending($0).text }
         let facts = Manifest.Item.Facts(
-            size: report.renditions[0].size, duration: report.duration, hasAudio: report.hasAudio, reasons: report.reasons)
+            size: report.renditions[0].size, duration: report.duration, hasAudio: report.hasAudio,
+            reasons: report.reasons)
         return ([.hls: record(names.map { "\(name)/\($0)" }, facts)], report.warnings)
     }
 }

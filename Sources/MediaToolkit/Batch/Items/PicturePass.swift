@@ -121,7 +121,9 @@ struct PicturePass {
             ])
     }
 
-    private func write(_ bytes: [UInt8], as name: String, size: PixelSize, values: [String: String] = [:]) throws -> ItemState.Record {
+    private func write(_ bytes: [UInt8], as name: String, size: PixelSize, values: [String: String] = [:]) throws
+        -> ItemState.Record
+    {
         try OutputFile.write(bytes, to: folder.appending(name), sparing: file.source.identity)
         return ItemState.Record([name], in: folder, facts: Manifest.Item.Facts(size: size), values: values)
     }

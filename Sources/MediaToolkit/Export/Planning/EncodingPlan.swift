@@ -51,7 +51,8 @@ package struct EncodingPlan: Sendable {
         -> VideoEncoderSettings
     {
         var encoding = VideoEncoderSettings(
-            for: canvas, timeBase: timeBase, frameInterval: frameInterval, speed: settings.speed.rawValue, rate: rate, in: scope)
+            for: canvas, timeBase: timeBase, frameInterval: frameInterval, speed: settings.speed.rawValue, rate: rate,
+            in: scope)
         encoding.isHEVC = settings.preset == .hevc
         encoding.ceiling = settings.maximumBitRate.map(BitRateWindow.ceiling)
         return encoding
