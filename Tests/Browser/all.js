@@ -6,4 +6,5 @@ withBrowser(() => {
   require("./viewer.test");
   require("./rewind.test");
   require("./export.test");
+  require("./uploads.test");
 });

@@ -85,4 +85,4 @@ async function readScreen(page, selector) {
   return { frame: bits.reduce((sum, bit) => sum + bit), isRed: red > 180 && green < 100 && blue < 100 };
 }
 
-module.exports = { FRAME_RATE, MARKUP_NAME, deriveSite, makeSite, mediatool, readManifest, readScreen, serve };
+module.exports = { FRAME_RATE, MARKUP_NAME, deriveSite, makeClip, makeSite, mediatool, readManifest, readScreen, serve };

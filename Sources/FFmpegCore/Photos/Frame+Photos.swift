@@ -5,7 +5,15 @@ extension Frame {
     /// The same picture in an RGB layout. Chroma is filled in softly, or unseen colours would ring beside an alpha edge.
     func converted(to layout: PixelFormat) throws -> Frame {
         let tags = color.filled(from: .jpeg)
-        let result = try Scaler().scale(self, tags: tags, to: size, format: layout, isFullRange: true, filter: .soft)
+        let scaler = Scaler()
+        var whole = self
+        // On its way straight to RGB, the soft filter would move chroma by half a row.
+        if format.chromaShift.down > 0 {
+            let unsubsampled = PixelFormat(format.bitDepth > 8 ? AV_PIX_FMT_YUV444P16LE : AV_PIX_FMT_YUV444P)
+            whole = try scaler.scale(
+                self, tags: tags, to: size, format: unsubsampled, isFullRange: tags.isFullRange == true, filter: .soft)
+        }
+        let result = try scaler.scale(whole, tags: tags, to: size, format: layout, isFullRange: true)
         result.color = tags
         return result
     }

@@ -1,9 +1,13 @@
 import FFmpegCore
+import FoundationEssentials
 import SystemSupport
 
 /// What the page's script is given. `Page/model.js` describes the shape.
 struct PageData {
+    private struct Waveform: Decodable { let peaks: [Double] }
+
     private static let mostWarnings = 5
+    private static let mostBars = 50
 
     private let folder: FilePath
     private let nameCounts: [String: Int]
@@ -36,8 +40,12 @@ struct PageData {
         }
         let (poster, placeholder) = (try output(item.poster), try output(item.placeholder))
         let (video, vtt) = (try output(item.video), try output(item.storyboard))
+        let isSound = item.kind == .audio
+        let (stream, sound) = (try output(item.hls), try output(isSound ? item.audio : nil))
+        let bars = try output(isSound ? item.waveform : nil).flatMap { self.bars(at: $0) }
         stories.append(
             label.merging([
+                "isSound": isSound, "hls": stream?.percentEncoded, "audio": sound?.percentEncoded, "bars": bars,
                 "duration": item.duration, "width": item.width, "height": item.height, "blurHash": item.blurHash,
                 "bytes": video.flatMap { folder.appending($0).status?.size }, "poster": poster?.percentEncoded,
                 "placeholder": placeholder?.percentEncoded, "video": video?.percentEncoded,
@@ -74,6 +82,21 @@ struct PageData {
         let place = cueLists[storyboard.cues] ?? cueLists.count
         cueLists[storyboard.cues] = place
         return ["sheets": sheets.map(\.percentEncoded), "cueList": place]
+    }
+
+    /// The waveform, in as few parts as the page draws.
+    private mutating func bars(at path: FilePath) -> [Double]? {
+        guard isPresent(path) else { return nil }
+        guard
+            let waveform: Waveform = try? StoredDocument.read(
+                folder.appending(path), version: OutputMaker.waveformVersion, remedy: "")
+        else {
+            note(path, "cannot be read as a waveform")
+            return nil
+        }
+        let peaks = waveform.peaks
+        let count = min(peaks.count, Self.mostBars)
+        return (0..<count).map { peaks[$0 * peaks.count / count..<($0 + 1) * peaks.count / count].max() ?? 0 }
     }
 
     private func isPresent(_ path: FilePath) -> Bool { folder.appending(path).status?.kind == .regular }

@@ -8,7 +8,7 @@ struct OutputMaker {
     typealias Records = [Batch.Output: ItemState.Record]
     private typealias Made = (records: Records, warnings: [String])
 
-    private static let waveformVersion = 1
+    static let waveformVersion = 1
     /// Outputs that are made together, and about how much of the time they take.
     private static let stages: [(outputs: Set<Batch.Output>, weight: Double)] = [
         ([.poster, .placeholder, .storyboard], 2), ([.animation], 1), ([.audio, .waveform], 1), ([.video], 3),

@@ -20,6 +20,10 @@
  * @property {string} [placeholder]
  * @property {string} [poster]
  * @property {string} [video]
+ * @property {string} [hls]
+ * @property {boolean} [isSound] Whether it is a voice note or music, with at most a cover.
+ * @property {string} [audio]
+ * @property {number[]} [bars] The peaks of its waveform, from 0 to 1.
  * @property {{sheets: string[], cueList: number}} [storyboard]
  *
  * @typedef {[start: number, sheet: number, x: number, y: number, width: number, height: number]} Cue
@@ -42,7 +46,8 @@ function formatBytes(bytes) {
 }
 
 /** @param {Story} story @returns {string[]} The sizes that are known. */
-function describeStory({ width, height, bytes }) {
+function describeStory({ width, height, bytes, isSound }) {
+  if (isSound) return ["Sound"];
   return [width && height ? `${width}×${height}` : "", bytes ? formatBytes(bytes) : ""].filter(Boolean);
 }
 

@@ -1,5 +1,6 @@
 /* exported Overview */
-/* global describeStory, select, formatBytes, formatClock, fromTemplate, makePlaceholder, showWhenLoaded */
+/* global describeStory, select, formatBytes, formatClock, fromTemplate, makePlaceholder, makeWaveform */
+/* global showWhenLoaded */
 
 /** Cards are made this many at a time as the reader nears the end, so a large batch opens at once. */
 const CARDS_PER_STEP = 48;
@@ -79,6 +80,7 @@ class Overview {
     part(".details").textContent = describeStory(story).join(" · ");
     if (story.duration) part(".duration").textContent = formatClock(Math.max(1, Math.round(story.duration)));
     part(".picture").prepend(makePlaceholder(story, "lazy"));
+    if (story.bars) part(".picture").append(makeWaveform(story.bars));
     showWhenLoaded(select(".poster", HTMLImageElement, card), story.poster);
     part(".card").addEventListener("click", () => {
       const playable = this.matches.filter((match) => !match.failure);

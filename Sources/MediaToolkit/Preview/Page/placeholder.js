@@ -1,4 +1,4 @@
-/* exported decodeBlurHash, makePlaceholder */
+/* exported decodeBlurHash, makePlaceholder, makeWaveform */
 
 const BASE_83 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz#$%*+,-.:;=?@[]^_{|}~";
 
@@ -63,4 +63,20 @@ function makePlaceholder(story, loading) {
     image.src = story.placeholder;
   }
   return layers;
+}
+
+/**
+ * Bars that light up as far as the element's `--progress` says.
+ * @param {number[]} peaks
+ */
+function makeWaveform(peaks) {
+  const loudest = Math.max(0.01, ...peaks);
+  const waveform = document.createElement("span");
+  waveform.className = "waveform";
+  peaks.forEach((peak, place) => {
+    const bar = waveform.appendChild(document.createElement("i"));
+    bar.style.height = `${(100 * peak) / loudest}%`;
+    bar.style.setProperty("--place", String(place / peaks.length));
+  });
+  return waveform;
 }

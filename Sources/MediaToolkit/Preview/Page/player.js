@@ -1,5 +1,5 @@
 /* exported Player */
-/* global describeStory, select, fromTemplate, makePlaceholder, showWhenLoaded */
+/* global describeStory, select, fromTemplate, makePlaceholder, makeWaveform, showWhenLoaded */
 
 /** More bars than this would be too short to read, so a long list is shown a group at a time. */
 const SEGMENTS_PER_GROUP = 12;
@@ -11,7 +11,18 @@ const SECONDS_PER_STILL = 5;
  * @property {() => void} refused The browser would not start playback without a gesture.
  */
 
-/** One face of the cube: a story's placeholder, its video and its heading. */
+/**
+ * What to try to play, the best first. A browser fetches a stream's parts, which it may not do from disk.
+ * @param {Story} story
+ * @returns {string[]}
+ */
+function sourcesOf({ hls, video, audio }) {
+  const playsStreams = location.protocol !== "file:"
+    && document.createElement("video").canPlayType("application/vnd.apple.mpegurl") !== "";
+  return [playsStreams ? hls : "", video, audio].flatMap((url) => url || []);
+}
+
+/** One face of the cube: a story's placeholder, its video, photo or sound, and its heading. */
 class Player {
   /** @param {Story[]} stories @param {number} index @param {PlayerEvents} events */
   constructor(stories, index, events) {
@@ -23,7 +34,7 @@ class Player {
     this.lifetime = new AbortController();
     this.face = fromTemplate("#face-template");
 
-    const { name, width, height, video } = this.story;
+    const { name, width, height, isSound, bars } = this.story;
     if (width && height) this.face.style.setProperty("--aspect", String(width / height));
     this.part(".name").textContent = name;
     this.part(".details").textContent = [`${index + 1} of ${stories.length}`, ...describeStory(this.story)].join(" · ");
@@ -31,8 +42,10 @@ class Player {
     this.part(".frame").prepend(makePlaceholder(this.story, "eager"));
     this.part(".skip").addEventListener("click", () => events.finished(this));
     this.segment = this.makeSegments(stories.length);
-    this.video = video ? this.makeVideo(video) : null;
-    if (!video) this.showPoster();
+    const sources = sourcesOf(this.story);
+    this.video = sources.length > 0 ? this.makeVideo(sources) : null;
+    if (!this.video || isSound) this.showPoster();
+    this.waveform = bars ? this.part(".frame").appendChild(makeWaveform(bars)) : null;
   }
 
   /** @param {string} selector */
@@ -50,17 +63,24 @@ class Player {
     return bars[place];
   }
 
-  /** @param {string} url */
-  makeVideo(url) {
+  /** @param {string[]} sources */
+  makeVideo([first, ...others]) {
+    let url = first;
     const video = this.part(".frame").appendChild(document.createElement("video"));
     const on = (/** @type {string} */ type, /** @type {() => void} */ listener) => {
       video.addEventListener(type, listener, { signal: this.lifetime.signal });
     };
-    on("loadeddata", () => video.classList.add("shown"));
+    on("loadeddata", () => video.classList.toggle("shown", !this.story.isSound));
     on("waiting", () => this.face.classList.add("waiting"));
     on("canplay", () => this.face.classList.remove("waiting"));
     on("playing", () => this.face.classList.remove("waiting"));
-    on("error", () => this.showProblem(url));
+    on("error", () => {
+      const next = others.shift();
+      if (!next) return this.showProblem(url);
+      url = next;
+      video.src = url;
+      if (this.isPlaying) this.start(video);
+    });
     video.className = "fading";
     video.playsInline = true;
     video.preload = "auto";
@@ -149,7 +169,9 @@ class Player {
   tick(elapsed) {
     if (this.isPlaying) this.stillTime += elapsed;
     const progress = this.video ? this.time / (this.duration || Infinity) : this.stillTime / SECONDS_PER_STILL;
-    this.segment.style.setProperty("--progress", String(Math.min(1, progress)));
+    for (const meter of [this.segment, this.waveform]) {
+      if (meter) meter.style.setProperty("--progress", String(Math.min(1, progress)));
+    }
     if (this.isPlaying && (this.video ? this.video.ended : progress >= 1)) this.events.finished(this);
   }
 

@@ -1,0 +1,51 @@
+import Foundation
+import MediaToolkit
+import TestSupport
+import Testing
+
+struct AnimationTests {
+    private static let clip = Clip("animate.mp4", frames: 360, hasSound: true)
+    private let scratch: Scratch
+
+    init() throws { scratch = try Scratch() }
+
+    /// libvips reads WebP and GIF, with each frame drawn as a browser draws it.
+    private func frames(of name: String, count: Int) throws -> [URL] {
+        try (0..<count).map { page in
+            let result = try scratch.bash("vips copy '\(name)[page=\(page)]' \(page).png")
+            #expect(result.exitCode == 0, "\(result.errors)")
+            return scratch["\(page).png"]
+        }
+    }
+
+    @Test(arguments: AnimationExporter.Format.allCases)
+    func partsComeFromAcrossTheVideo(format: AnimationExporter.Format) async throws {
+        var exporter = AnimationExporter(asset: MediaAsset(url: try Self.clip.url()))
+        exporter.settings.frameDuration = seconds(0.5)
+        let name = "a.\(format.rawValue)"
+        let report = try await exporter.export(to: scratch[name])
+        let images = try (format == .mp4 ? [scratch[name]] : frames(of: name, count: report.frameCount)).flatMap(
+            Stamp.frames)
+        #expect(images.map(Stamp.number) == [30, 45, 120, 135, 210, 225, 300, 315])
+        #expect(images.allSatisfy { Stamp.colorError(in: $0) <= 12 })
+        #expect(report.duration == seconds(4) && report.size == Stamp.size)
+    }
+
+    @Test(arguments: ["webp", "gif"]) func whatIsSeeThroughLeavesNoTrail(format: String) async throws {
+        let square = "color=red:s=32x16:r=2:d=1,format=rgba,geq=r=255:g=0:b=0:a='255*eq(floor(X/16),N)'"
+        var exporter = AnimationExporter(
+            asset: MediaAsset(url: try scratch.make("a.mov", sources: [square], "-c:v png")))
+        exporter.settings.frameDuration = seconds(0.5)
+        try await exporter.export(to: scratch["a." + format])
+        let second = try Stamp.frames(of: frames(of: "a." + format, count: 2)[1])[0]
+        #expect([10, 240].map { second.rgba[$0 * 4 + 3] } == [0, 255])
+    }
+
+    @Test(arguments: [
+        ("-o a.png", "usage"), ("--fps 60 -o a.gif", "usage"), ("--end 12 --max-times 9 -o a.webp", "limitExceeded"),
+    ])
+    func whatCannotBeMadeIsRefused(options: String, code: String) throws {
+        #expect(try scratch.mediatool(["animate", Self.clip.url().path, "--json"] + options.words).errorCode == code)
+        #expect(scratch.names().isEmpty)
+    }
+}
