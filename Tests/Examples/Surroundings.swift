@@ -9,3 +9,5 @@ let token = "secret"
 let nextStories = [(url: url, id: "story/43")]
 
 func play(_ file: URL) { precondition(FileManager.default.fileExists(atPath: file.path)) }
+
+let image = try! RasterImage(size: PixelSize(width: 2, height: 2), rgba: [UInt8](repeating: 128, count: 16))

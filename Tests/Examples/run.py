@@ -1,7 +1,7 @@
 """Runs every `sh` and `swift` example of the README, the docs, the doc comments and the tool's help.
 
-Each page's examples run in order, in a folder of sample files, and `$URL` is a clip on a loopback server. Blocks that
-are marked `bash` install or submit something, and are not run.
+Each page's examples run in order, in a folder of sample files, and `$URL` is a clip on a loopback server. Broadcasts
+go to an RTMP server of the test's own. Blocks that are marked `bash` install or submit something, and are not run.
 """
 
 import contextlib
@@ -10,10 +10,12 @@ import http.server
 import os
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
 import textwrap
 import threading
+import time
 import unittest
 from pathlib import Path
 
@@ -28,6 +30,32 @@ let package = Package(
     targets: [.executableTarget(name: "Examples", dependencies: [.product(name: "MediaToolkit", package: "mediatool")])]
 )
 """
+SAMPLES = """
+ffmpeg -v error -nostdin -i clip.mp4 -frames:v 1 photo.jpg -frames:v 1 logo.png -vn song.m4a
+printf 'id,url\\nintro,%s\\n' "$URL" >videos.csv
+echo '{"version": 1, "poster": {}}' >recipe.json
+echo '{"version": 1, "clips": [{"source": "clip.mp4"}]}' >scene.json
+echo demo >key.txt
+"""
+
+
+@contextlib.contextmanager
+def ingest():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "nginx.conf").write_text(f"""
+            load_module /usr/lib/nginx/modules/ngx_rtmp_module.so;
+            daemon off; master_process off; pid nginx.pid; events {{}}
+            rtmp {{ access_log off; server {{ listen 127.0.0.1:{port}; application live {{ live on; }} }} }}""")
+        with subprocess.Popen(["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "error.log"]) as server:
+            try:
+                while server.poll() is None and not Path(folder, "nginx.pid").exists():
+                    time.sleep(0.05)
+                yield f"rtmp://127.0.0.1:{port}/"
+            finally:
+                server.kill()
 
 
 def blocks(language, path):
@@ -56,6 +84,13 @@ class Examples(unittest.TestCase):
         cls.addClassCleanup(server.server_close)
         cls.addClassCleanup(server.shutdown)
         cls.url = f"http://127.0.0.1:{server.server_port}/sample.mp4"
+        cls.ingest = cls.enterClassContext(ingest())
+
+    def redirected(self, text):
+        return text.replace("rtmp://127.0.0.1/", self.ingest)
+
+    def run_script(self, script):
+        self.run_among_samples("bash", "-exc", self.redirected(script))
 
     def run_among_samples(self, *command):
         with tempfile.TemporaryDirectory() as name:
@@ -66,9 +101,9 @@ class Examples(unittest.TestCase):
                 shutil.copy(ROOT / "TestMedia" / source, folder / target)
             (folder / "Scripts").mkdir()
             (folder / "Scripts/run").symlink_to(TOOL)
-            subprocess.run("ffmpeg -v error -nostdin -i clip.mp4 -frames:v 1 photo.jpg".split(), cwd=folder, check=True)
             variables = {"PATH": f"{TOOL.parent}:{os.environ['PATH']}", "URL": self.url, "TOKEN": "secret",
                          "MEDIATOOL_CACHE_DIR": str(folder / "cache"), "no_proxy": "127.0.0.1"}
+            subprocess.run(["bash", "-ec", SAMPLES], cwd=folder, env=os.environ | variables, check=True)
             done = subprocess.run(command, cwd=folder, env=os.environ | variables, text=True, capture_output=True,
                                   stdin=subprocess.DEVNULL, timeout=600)
         self.assertEqual(done.returncode, 0, done.stderr)
@@ -79,14 +114,13 @@ class Examples(unittest.TestCase):
         for page, script in scripts.items():
             with self.subTest(page):
                 # Running the tests from a test would never end.
-                self.run_among_samples("bash", "-exc", re.sub(r"^Scripts/test\b.*", "", script, flags=re.M))
+                self.run_script(re.sub(r"^Scripts/test\b.*", "", script, flags=re.M))
 
     def test_help_examples(self):
         manual = subprocess.check_output([TOOL, "manual"], text=True).replace("\\&", "").replace("\\-", "-")
         lines = re.findall(r"^\.EX\n(.*)", manual, re.M)
         self.assertGreater(len(lines), 20)
-        files = """printf 'id,url\\nintro,%s\\n' "$URL" >videos.csv; echo '{"version": 1, "poster": {}}' >recipe.json"""
-        self.run_among_samples("bash", "-exc", "\n".join([files, *lines]))
+        self.run_script("\n".join(lines))
 
     def test_swift_examples(self):
         sources = [*PAGES, *sorted((ROOT / "Sources").rglob("*.swift"))]
@@ -101,7 +135,7 @@ class Examples(unittest.TestCase):
         package = ROOT / ".build/examples"
         (package / "Sources/Examples").mkdir(parents=True, exist_ok=True)
         (package / "Package.swift").write_text(MANIFEST)
-        (package / "Sources/Examples/main.swift").write_text(program)
+        (package / "Sources/Examples/main.swift").write_text(self.redirected(program))
         shutil.copy(Path(__file__).with_name("Surroundings.swift"), package / "Sources/Examples")
         built = subprocess.run(["swift", "build", "--product", "Examples"], cwd=package, text=True, capture_output=True)
         self.assertEqual(built.returncode, 0, built.stdout + built.stderr)
