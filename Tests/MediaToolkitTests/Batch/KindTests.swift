@@ -85,6 +85,14 @@ struct KindTests {
         #expect(pruned.items.map { $0.outputs?.keys.sorted() } == [["hls"], ["hls"]])
     }
 
+    @Test func thePageDrawsAWaveformOfVersion1() async throws {
+        let waveform = try #require(await run([.audio]).items[1].waveform)
+        try scratch.write(
+            Data(contentsOf: Project.root.appending(path: "Tests/Fixtures/waveform-v1.json")), to: "out/" + waveform)
+        let page = try await PreviewPage(folder: scratch["out"]).write().url
+        #expect(try String(contentsOf: page, encoding: .utf8).contains("[0, 0.25, 0.8, 0.125]"))
+    }
+
     @Test func oneUploadNeedsNoBatch() async throws {
         let item = try await Batch.Recipe.standard.run(
             on: MediaAsset(url: scratch["in/clip"]), into: scratch["story-7"])

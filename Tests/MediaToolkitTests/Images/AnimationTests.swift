@@ -38,7 +38,8 @@ struct AnimationTests {
         exporter.settings.frameDuration = seconds(0.5)
         try await exporter.export(to: scratch["a." + format])
         let second = try Stamp.frames(of: frames(of: "a." + format, count: 2)[1])[0]
-        #expect([10, 240].map { second.rgba[$0 * 4 + 3] } == [0, 255])
+        func alpha(at x: Int) -> UInt8 { second.rgba[x * 4 + 3] }
+        #expect(alpha(at: 10) == 0 && alpha(at: 240) == 255)
     }
 
     @Test(arguments: [

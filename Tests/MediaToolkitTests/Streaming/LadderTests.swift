@@ -4,9 +4,9 @@ import TestSupport
 import Testing
 
 struct LadderTests {
-    private func ladder(_ width: Int, _ height: Int, rate: Int64 = 30, sides: [Int]? = nil) -> Ladder {
+    private func ladder(_ width: Int, _ height: Int, rate: Int = 30, sides: [Int]? = nil) -> Ladder {
         Ladder(
-            source: PixelSize(width: width, height: height), frameInterval: MediaTime(value: 1, timescale: rate),
+            source: PixelSize(width: width, height: height), frameInterval: MediaTime(value: 1, timescale: Int64(rate)),
             sides: sides)
     }
 
@@ -23,7 +23,7 @@ struct LadderTests {
     }
 
     @Test(arguments: [(24, [1, 1]), (50, [1, 2]), (60, [1, 2]), (90, [2, 4]), (240, [4, 8])])
-    func fastSourcesAreThinned(rate: Int64, steps: [Int]) {
+    func fastSourcesAreThinned(rate: Int, steps: [Int]) {
         #expect(ladder(1280, 720, rate: rate, sides: [720, 360]).rungs.map(\.frameStep) == steps)
     }
 
