@@ -25,12 +25,16 @@ let package = Package(
         .systemLibrary(name: "CPango", pkgConfig: "pangocairo", providers: [.apt(["libpango1.0-dev"])]),
         .systemLibrary(name: "CLittleCMS", pkgConfig: "lcms2", providers: [.apt(["liblcms2-dev"])]),
         .systemLibrary(name: "CWebP", pkgConfig: "libwebp", providers: [.apt(["libwebp-dev"])]),
+        .systemLibrary(name: "CDeflate", pkgConfig: "libdeflate", providers: [.apt(["libdeflate-dev"])]),
         .target(name: "CJPEG", linkerSettings: [.linkedLibrary("jpeg")]),
-        .target(name: "MediaPrimitives"),
+        .target(name: "CPixels"),
+        .target(name: "MediaPrimitives", dependencies: ["CPixels"]),
         .target(name: "SystemSupport", dependencies: ["MediaPrimitives"]),
         .target(
             name: "FFmpegCore",
-            dependencies: ["CFFmpeg", "CJPEG", "CLittleCMS", "CWebP", "MediaPrimitives", "SystemSupport"]),
+            dependencies: [
+                "CDeflate", "CFFmpeg", "CJPEG", "CLittleCMS", "CPixels", "CWebP", "MediaPrimitives", "SystemSupport",
+            ]),
         .target(name: "MediaBytes", dependencies: ["CCurl", "CSQLite", "FFmpegCore"]),
         .target(name: "MediaReading", dependencies: ["FFmpegCore"]),
         .target(name: "MediaPipeline", dependencies: ["CLoudness", "CPango", "MediaReading"]),
@@ -42,6 +46,8 @@ let package = Package(
         .target(name: "MediaToolCLI", dependencies: ["FFmpegCore", "MediaToolkit", "SystemSupport"]),
         .executableTarget(name: "mediatool", dependencies: ["MediaToolCLI"]),
         .executableTarget(name: "blur-benchmark", dependencies: ["MediaPrimitives"], path: "Benchmarks/Blur"),
+        .executableTarget(name: "push-benchmark", dependencies: ["MediaToolkit"], path: "Benchmarks/Pushing"),
+        .executableTarget(name: "read-benchmark", dependencies: ["MediaToolkit"], path: "Benchmarks/Reading"),
         .executableTarget(name: "scrub-benchmark", dependencies: ["MediaToolkit"], path: "Benchmarks/Scrubbing"),
 
         .target(name: "TestSupport", dependencies: ["MediaPrimitives"], path: "Tests/TestSupport"),

@@ -11,6 +11,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import live
 from clips import ROOT, Clips
 from libraries import LIBRARIES
 from workloads import INSTALLED, WORKLOADS, Workload
@@ -23,6 +24,7 @@ class Contestant:
     times: list[float] = field(default_factory=list)
     megabytes: float = 0
     fault: str | None = None
+    quality: str = ""
 
     @property
     def seconds(self) -> float:
@@ -41,12 +43,14 @@ class Contestant:
                 self.fault = f"exit {done.returncode}"
             elif not self.times:
                 self.fault = work.check(folder)
+                self.quality = work.quality(folder) if work.quality else ""
             self.times.append(float(done.stdout) if self.name in LIBRARIES and not done.returncode else elapsed)
             self.megabytes = max(self.megabytes, int(peak.read_text()) * 1024 / 1e6)
 
 
 def compare(name: str, work: Workload, tool: Path, rounds: int) -> bool:
-    ours = Contestant("mediatool", f"{shlex.quote(str(tool))} {work.arguments}")
+    program = tool.with_name(work.program) if work.program else tool
+    ours = Contestant("mediatool", f"{shlex.quote(str(program))} {work.arguments}")
     peers = [Contestant(*peer) for peer in work.peers.items()]
     for _ in range(rounds):
         for contestant in [ours, *peers]:
@@ -58,7 +62,8 @@ def compare(name: str, work: Workload, tool: Path, rounds: int) -> bool:
     else:
         print(f"{name}:", f"{min(right) / ours.seconds:.2f}x the fastest right peer" if right else "no peer is right")
     for each in [ours, *peers]:
-        print(f"  {each.name:18}{each.seconds:7.3f} s{each.megabytes:6.0f} MB  {each.fault or ''}".rstrip(), flush=True)
+        remark = each.fault or each.quality
+        print(f"  {each.name:18}{each.seconds:7.3f} s{each.megabytes:6.0f} MB  {remark}".rstrip(), flush=True)
     return ours.fault is None
 
 
@@ -66,8 +71,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="Scripts/bench", description=__doc__)
     parser.add_argument("video", nargs="?", type=Path, default=ROOT / "TestMedia/sample.mp4",
                         help="the footage that the clips are made of")
-    parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), metavar="WORKLOAD",
-                        help=", ".join(WORKLOADS))
+    names = [*WORKLOADS, *live.MEASURES]
+    parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="WORKLOAD", help=", ".join(names))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--tool", type=Path, default=ROOT / ".build/release/mediatool")
     options = parser.parse_args()
@@ -76,7 +81,9 @@ def main() -> int:
     if missing := [name for name in LIBRARIES if name not in INSTALLED]:
         print(f"Left out, because {sys.executable} lacks them or Pillow: {', '.join(missing)}")
     clips = Clips(options.video)
-    outcomes = [compare(name, WORKLOADS[name](clips), options.tool.resolve(), options.rounds) for name in options.only]
+    tool = options.tool.resolve()
+    outcomes = [live.MEASURES[name](clips, tool) if name in live.MEASURES
+                else compare(name, WORKLOADS[name](clips), tool, options.rounds) for name in options.only]
     return 0 if all(outcomes) else 1
 
 

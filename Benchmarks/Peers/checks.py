@@ -48,8 +48,16 @@ def shows(frames: Sequence[int]) -> Check:
     return lambda folder: fault_in(stills(folder), frames)
 
 
-def plays(frames: Sequence[int]) -> Check:
-    return lambda folder: fault_in(pictures(folder / "out.mp4"), frames)
+def photos(count: int) -> Check:
+    """One picture for each photo, in the order of their names."""
+    def check(folder: Path) -> str | None:
+        paths = sorted(folder.glob("*.jpg")) or sorted(folder.glob("*/poster.jpg"))
+        return fault_in([picture for path in paths for picture in pictures(path)], range(count))
+    return check
+
+
+def plays(frames: Sequence[int], name: str = "out.mp4", before: str = "null") -> Check:
+    return lambda folder: fault_in(pictures(folder / name, before), frames)
 
 
 def tiles(grid: str, frames: Sequence[int], pattern: str = "*.jpg", sheets: int = 1) -> Check:

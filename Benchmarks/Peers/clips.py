@@ -1,6 +1,7 @@
 """Makes the benchmark's clips from some footage. Each frame shows its number, so any output can be checked."""
 
 import hashlib
+import json
 import subprocess
 from pathlib import Path
 
@@ -12,8 +13,10 @@ CYCLE = 240
 SDR = "scale=out_color_matrix=bt709:out_range=tv,format=yuv420p"
 SDR_TAGS = "-colorspace bt709 -color_primaries bt709 -color_trc bt709"
 HLG = ("format=gbrp,zscale=min=gbr:rin=pc:tin=bt709:pin=bt709:t=arib-std-b67:p=bt2020:m=bt2020nc:r=tv:npl=203:"
-       "agamma=false,format=yuv420p10le,scale=3840:2160")
+       "agamma=false,format=yuv420p10le")
 HLG_TAGS = "-colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67"
+
+PHONE_HEVC = f"-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=30 {HLG_TAGS}"
 
 ENCODINGS = {
     "h264-8s": (SDR, f"-c:v libx264 -b:v 3M -g 240 -sc_threshold 0 {SDR_TAGS}"),
@@ -22,7 +25,8 @@ ENCODINGS = {
     "hevc": (SDR, f"-c:v libx265 -preset fast -b:v 2M -x265-params log-level=none:keyint=60:scenecut=0 {SDR_TAGS}"),
     "vp9": (SDR, f"-c:v libvpx-vp9 -cpu-used 5 -row-mt 1 -b:v 2M -g 60 {SDR_TAGS}"),
     "av1": (SDR, f"-c:v libsvtav1 -preset 10 -b:v 1500k -g 60 {SDR_TAGS}"),
-    "hdr-4k": (HLG, f"-c:v libx265 -preset ultrafast -b:v 25M -x265-params log-level=none:keyint=30 {HLG_TAGS}"),
+    "hdr": (f"{HLG},scale=1920:1080", f"{PHONE_HEVC} -b:v 8M"),
+    "hdr-4k": (f"{HLG},scale=3840:2160", f"{PHONE_HEVC} -b:v 25M"),
 }
 
 
@@ -51,6 +55,28 @@ class Clips:
             self._made(f"stories/{number}.mp4", "-i", self.video("h264", 8), "-c", "copy",
                        "-metadata", f"title={number}")
         return self.folder / "stories"
+
+    def logo(self) -> Path:
+        return self._made("logo.png", "-f", "lavfi", "-i", "testsrc2=320x180", "-frames:v", 1)
+
+    def photos(self, extension: str, count: int) -> Path:
+        """A folder of 12-megapixel photos in Display P3, which show the first frames. Grain makes them a real size."""
+        for number in range(count):
+            path = self.folder / f"photos-{extension}/{number}.{extension}"
+            if path.exists():
+                continue
+            graph = f"select=eq(n\\,{number}),scale=4032:3024,setsar=1,noise=c0s=6,format=rgb24"
+            plain = self._made(f"photo-{number}.ppm", "-i", self.video("h264", 8), "-vf", graph, "-frames:v", 1)
+            path.parent.mkdir(exist_ok=True)
+            quality = 90 if extension == "jpg" else 45
+            subprocess.run(["vips", "icc_transform", plain, f"{path}[Q={quality}]", "p3", "--input-profile", "srgb"],
+                           check=True)
+        return self.folder / f"photos-{extension}"
+
+    def document(self, name: str, content: object) -> Path:
+        path = self.folder / name
+        path.write_text(json.dumps(content))
+        return path
 
     def _cycle(self, encoding: str) -> Path:
         colours, options = ENCODINGS[encoding]

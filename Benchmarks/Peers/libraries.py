@@ -1,7 +1,7 @@
 """usage: libraries.py LIBRARY VIDEO FRAME...
 
 Saves frames as 320x180 JPEGs with a Python library, in its quickest exact way, and prints the seconds that this took.
-Imports are not counted, which favours the library.
+Imports are not counted, which favours the library. With no frames, PyAV reads all as RGB and saves the last.
 """
 
 import importlib
@@ -32,6 +32,14 @@ def by_av(av: Any, video: str, frames: list[int]) -> Iterator[Any]:
                     break
 
 
+def last_of_all(av: Any, video: str) -> Iterator[Any]:
+    with av.open(video) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        for picture in container.decode(video=0):
+            pixels = picture.to_ndarray(format="rgb24")
+        yield pixels
+
+
 def by_decord(decord: Any, video: str, frames: list[int]) -> Iterator[Any]:
     reader = decord.VideoReader(video, width=WIDTH, height=HEIGHT)
     yield from reader.get_batch(frames).asnumpy()
@@ -50,6 +58,7 @@ if __name__ == "__main__":
     name, path, *numbers = sys.argv[1:]
     library, images = importlib.import_module(name), importlib.import_module("PIL.Image")
     began = time.perf_counter()
-    for place, pixels in enumerate(LIBRARIES[name](library, path, [int(number) for number in numbers])):
+    frames = [int(number) for number in numbers]
+    for place, pixels in enumerate(LIBRARIES[name](library, path, frames) if frames else last_of_all(library, path)):
         images.fromarray(pixels).save(f"{place:04}.jpg", quality=85)
     print(time.perf_counter() - began)

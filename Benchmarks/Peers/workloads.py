@@ -11,11 +11,15 @@ from pathlib import Path
 from typing import Callable, Sequence
 
 import checks
+import quality
 from clips import RATE, Clips
 from libraries import LIBRARIES
+from quality import Quality
 
 FFMPEG = "ffmpeg -v error -nostdin"
-IN_PARALLEL = f"xargs -L1 -P{len(os.sched_getaffinity(0))} sh -c"
+CORES = len(os.sched_getaffinity(0))
+IN_PARALLEL = f"xargs -L1 -P{CORES} sh -c"
+LIBRARY_SCRIPT = shlex.join([sys.executable, str(Path(__file__).with_name("libraries.py"))])
 X264 = "-c:v libx264 -preset veryfast -crf 23 -movflags +faststart"
 TO_JPEG = "out_color_matrix=bt601:out_range=pc,format=yuvj420p"
 EXACT_RGB = "-sws_flags bicubic+accurate_rnd+full_chroma_int"
@@ -32,6 +36,9 @@ class Workload:
     arguments: str
     peers: dict[str, str]
     check: checks.Check
+    quality: Quality | None = None
+    #: One of the benchmark programs beside mediatool, to run in its place.
+    program: str | None = None
 
 
 def scattered(count: int = 20, seconds: int = 64) -> list[int]:
@@ -66,15 +73,15 @@ def thumbs(video: Path, frames: Sequence[int], shrink: str = SHRINK) -> Workload
     if len(frames) > 1:
         peers["ffmpeg, one pass"] = one_pass(frames, shrink)
     if len(frames) > 1 and shrink == SHRINK:
-        script = shlex.join([sys.executable, str(Path(__file__).with_name("libraries.py"))])
-        peers |= {name: f'{script} {name} "$VIDEO" {" ".join(map(str, frames))}' for name in INSTALLED}
+        peers |= {name: f'{LIBRARY_SCRIPT} {name} "$VIDEO" {" ".join(map(str, frames))}' for name in INSTALLED}
     times = ",".join(f"{delay + (frame + 0.5) / RATE:.4f}" for frame in frames)
     return Workload(video, f'thumbs "$VIDEO" --at {times} --max-size 320x180', peers, checks.shows(frames))
 
 
 def full_size(clips: Clips, kind: str, options: str) -> Workload:
     return Workload(clips.video("h264"), f'thumbs "$VIDEO" --frames 0-59 --format {kind}',
-                    {"ffmpeg": f'{FFMPEG} -i "$VIDEO" -frames:v 60 {options} %04d.{kind}'}, checks.shows(range(60)))
+                    {"ffmpeg": f'{FFMPEG} -i "$VIDEO" -frames:v 60 {options} %04d.{kind}'}, checks.shows(range(60)),
+                    quality.size)
 
 
 def storyboard(clips: Clips) -> Workload:
@@ -94,13 +101,67 @@ def transcode(clips: Clips) -> Workload:
     video = clips.video("h264", 8)
     return Workload(video, 'export "$VIDEO" --preset 480p -o out.mp4',
                     {"ffmpeg": f'{FFMPEG} -i "$VIDEO" -vf scale=-2:480 {X264} -c:a copy out.mp4'},
-                    checks.plays(range(len(checks.pictures(video)))))
+                    checks.plays(range(8 * RATE)), quality.likeness(video, "scale=-2:480", 480))
+
+
+def phone_hdr(clips: Clips) -> Workload:
+    video = clips.video("hdr", 4)
+    tone_map = ("zscale=1280:720:t=linear:npl=203:agamma=false,format=gbrpf32le,zscale=p=bt709,"
+                "tonemap=mobius:0.75:desat=0,zscale=t=bt709:m=bt709:r=tv,format=yuv420p")
+    return Workload(video, 'export "$VIDEO" --preset 720p -o out.mp4',
+                    {"ffmpeg": f'{FFMPEG} -i "$VIDEO" -vf {tone_map} {X264} -c:a copy out.mp4'},
+                    checks.plays(range(4 * RATE)), quality.likeness(video, tone_map, 720))
+
+
+def ladder(video: Path) -> Workload:
+    """The peer encodes every rung, as it must when it knows nothing of the upload's keyframes."""
+    graph = "[0:v]split=3[top][b][c];[b]scale=-2:480[middle];[c]scale=-2:360[low]"
+    peer = (f"{FFMPEG} -i \"$VIDEO\" -filter_complex '{graph}' -map [top] -map [middle] -map [low] -map 0:a "
+            "-c:v libx264 -preset veryfast -crf 23 -g 60 -sc_threshold 0 -c:a copy -f hls -hls_time 4 "
+            "-hls_segment_type fmp4 -hls_playlist_type vod -master_pl_name master.m3u8 "
+            "-var_stream_map 'v:0,agroup:a v:1,agroup:a v:2,agroup:a a:0,agroup:a' %v.m3u8")
+    return Workload(video, 'hls "$VIDEO" --rungs 720p,480p,360p --segment 4 -o .', {"ffmpeg": peer},
+                    checks.plays(range(16 * RATE), "master.m3u8"),
+                    quality.likeness(video, "scale=-2:480", 480, "master.m3u8"))
+
+
+def story(clips: Clips) -> Workload:
+    """A landscape clip on a 9:16 canvas, over its own blur, with a logo."""
+    video, logo = clips.video("h264", 8), clips.logo()
+    scene = clips.document("story.json", {
+        "version": 1, "size": "720x1280", "clips": [{"source": str(video), "aspect": "blur"}],
+        "slots": [{"source": str(logo), "position": [40, 40], "size": "320x180", "opacity": 0.8}]})
+    graph = ("[0:v]split[a][b];[a]crop=404:720,scale=90:160,boxblur=6:3,scale=720:1280[back];[b]scale=720:406[front];"
+             "[1]format=rgba,colorchannelmixer=aa=0.8[logo];[back][front]overlay=0:436[c];[c][logo]overlay=40:40")
+    peer = f"{FFMPEG} -i \"$VIDEO\" -i {shlex.quote(str(logo))} -filter_complex '{graph}' {X264} -c:a aac out.mp4"
+    front = "crop=720:406:0:436"
+    return Workload(video, f"compose --scene {shlex.quote(str(scene))} -o out.mp4", {"ffmpeg": peer},
+                    checks.plays(range(8 * RATE), before=front),
+                    quality.likeness(video, "scale=720:406", 1280, found=front))
+
+
+def photos(clips: Clips, extension: str) -> Workload:
+    """The peer makes the picture only, and mediatool a placeholder too."""
+    count = 8
+    folder = clips.photos(extension, count)
+    recipe = clips.document("photos.json", {"version": 1, "poster": {"maxSize": "640x640"}, "placeholder": True})
+    peer = f'ls -d "$VIDEO"/* | xargs -P{CORES} -n{-(-count // CORES)} vipsthumbnail -s 640 -e srgb -o "$PWD/%s.jpg"'
+    return Workload(folder, f'batch "$VIDEO"/* --recipe {shlex.quote(str(recipe))} -o .', {"libvips": peer},
+                    checks.photos(count))
+
+
+def every_frame(clips: Clips) -> Workload:
+    peers = {"ffmpeg": f'{FFMPEG} -i "$VIDEO" -vf format=rgb24,select="eq(n\\,{64 * RATE - 1})" -frames:v 1 out.ppm'}
+    if "av" in INSTALLED:
+        peers["av"] = f'{LIBRARY_SCRIPT} av "$VIDEO"'
+    return Workload(clips.video("h264"), '"$VIDEO" out.ppm', peers, checks.shows([64 * RATE - 1]),
+                    program="read-benchmark")
 
 
 def trim(clips: Clips) -> Workload:
     return Workload(clips.video("h264"), 'export "$VIDEO" --start 3.5 --end 33.5 --smart-cut -o out.mp4',
                     {"ffmpeg": f'{FFMPEG} -ss 3.5 -to 33.5 -i "$VIDEO" {X264} out.mp4'},
-                    checks.plays(range(105, 1005)))
+                    checks.plays(range(105, 1005)), quality.likeness(clips.video("h264"), "trim=start_frame=105", 720))
 
 
 def batch(clips: Clips) -> Workload:
@@ -138,6 +199,13 @@ WORKLOADS: dict[str, Callable[[Clips], Workload]] = {
     "transcode": transcode,
     "trim": trim,
     "batch": batch,
+    "phone-hdr": phone_hdr,
+    "ladder": lambda clips: ladder(clips.video("h264-8s", 16)),
+    "ladder-top-copied": lambda clips: ladder(clips.video("h264", 16)),
+    "story": story,
+    "photos-jpeg": lambda clips: photos(clips, "jpg"),
+    "photos-heic": lambda clips: photos(clips, "heic"),
+    "every-frame": every_frame,
     "full-size-jpeg": lambda clips: full_size(clips, "jpg", f"-vf scale={TO_JPEG} -q:v 3"),
     "full-size-png": lambda clips: full_size(clips, "png", f"{EXACT_RGB} -pred up -compression_level 2"),
     "hevc": lambda clips: thumbs(clips.video("hevc"), scattered()),

@@ -54,6 +54,11 @@ package final class Frame: @unchecked Sendable {
     package var isIntra: Bool { mt_frame_is_key(pointer) || pointer.pointee.pict_type == AV_PICTURE_TYPE_I }
     package var isInterlaced: Bool { mt_frame_is_interlaced(pointer) }
 
+    /// Whether chroma lies on the even columns, and not between two columns.
+    var hasChromaOnTheLeft: Bool {
+        [AVCHROMA_LOC_LEFT, AVCHROMA_LOC_TOPLEFT].contains(pointer.pointee.chroma_location)
+    }
+
     package var isDamaged: Bool {
         pointer.pointee.decode_error_flags != 0 || pointer.pointee.flags & AV_FRAME_FLAG_CORRUPT != 0
     }

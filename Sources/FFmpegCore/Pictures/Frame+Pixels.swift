@@ -116,19 +116,6 @@ extension Frame {
         }
     }
 
-    /// RGBA from a 16-bit 4:4:4 frame.
-    func toneMapped(by mapper: ToneMapper) throws -> Frame {
-        let result = try Frame(size: size, format: .rgba)
-        let (planes, target) = (planes(of: UInt16.self), result.planes(of: UInt8.self)[0])
-        for y in 0..<size.height {
-            mapper.convert(
-                luma: planes[0][y], blue: planes[1][y], red: planes[2][y], count: size.width, into: target[y])
-            guard planes.count == 4 else { continue }
-            for x in 0..<size.width { target[y][x * 4 + 3] = UInt8(planes[3][y][x] >> 8) }
-        }
-        return withExtendedLifetime(self) { result }
-    }
-
     func premultiplyAlpha() { mapColors { color, alpha in (color * alpha + 127) / 255 } }
 
     func unpremultiplyAlpha() { mapColors { color, alpha in alpha == 0 ? 0 : (color * 255 + alpha / 2) / alpha } }

@@ -11,7 +11,7 @@ package final class PictureRenderer {
     private let limits: MediaLimits
     private let name: String
     let scaler = Scaler()
-    private var toneMapper: (tags: ColorTags, primaries: ColorMatrix?, mapper: ToneMapper)?
+    private var lastToneMapper: ToneMapper?
 
     package init(traits: PictureTraits, limits: MediaLimits, name: String) {
         (self.traits, self.limits, self.name) = (traits, limits, name)
@@ -52,7 +52,7 @@ package final class PictureRenderer {
         }
         let source = try prepare(frame, for: size)
         if format == .png, source.isPlain {
-            return try StillEncoder.png(
+            return try PNGEncoder.encode(
                 scaler.scale(source.frame, tags: source.tags, to: size, format: .rgb, isFullRange: true))
         }
         return try StillEncoder.encode(
@@ -90,7 +90,11 @@ package final class PictureRenderer {
         let layout = source.frame.format
         let isFullRange = tags.isFullRange == true
         var planes: Frame
-        if !isDirect || layout.hasAlpha || (layout.isRGB && !keepsLight) {
+        if !isDirect, format == .yuv420, source.canBeToneMappedAsPlanes {
+            let deep = try scaler.scale(
+                source.frame, tags: source.tags, to: source.size, format: .yuv420TenBit, isFullRange: false)
+            planes = try toneMapper(for: source).planes(from: deep, as: tags)
+        } else if !isDirect || layout.hasAlpha || (layout.isRGB && !keepsLight) {
             var flat = try sRGB(source)
             if layout.hasAlpha { flat = try Frame(flat.rasterImage(turned: .upright).flattened()) }
             planes = try scaler.scale(flat, tags: tags, to: source.size, format: format, isFullRange: isFullRange)
@@ -123,6 +127,9 @@ package final class PictureRenderer {
 
         var needsToneMapper: Bool { tags.isHDR || primaries != nil }
         var changesColors: Bool { needsToneMapper || profile != nil }
+        var canBeToneMappedAsPlanes: Bool {
+            profile == nil && frame.format.isPlanarYCbCr && !frame.format.hasAlpha && size.width.isMultiple(of: 2)
+        }
         /// Whether the scaler alone makes the picture.
         var isPlain: Bool { !frame.format.hasAlpha && !changesColors && orientation == .upright }
     }
@@ -174,10 +181,14 @@ package final class PictureRenderer {
         }
         let deep = PixelFormat(source.frame.format.hasAlpha ? AV_PIX_FMT_YUVA444P16LE : AV_PIX_FMT_YUV444P16LE)
         let scaled = try scaler.scale(source.frame, tags: source.tags, to: size, format: deep, isFullRange: false)
-        let known = toneMapper.flatMap { $0.tags == source.tags && $0.primaries == source.primaries ? $0.mapper : nil }
-        let mapper = known ?? ToneMapper(tags: source.tags, primaries: source.primaries)
-        toneMapper = (source.tags, source.primaries, mapper)
-        return try scaled.toneMapped(by: mapper)
+        return try toneMapper(for: source).rgba(from: scaled)
+    }
+
+    private func toneMapper(for source: Source) -> ToneMapper {
+        if let known = lastToneMapper, known.tags == source.tags, known.primaries == source.primaries { return known }
+        let mapper = ToneMapper(tags: source.tags, primaries: source.primaries)
+        lastToneMapper = mapper
+        return mapper
     }
 }
 

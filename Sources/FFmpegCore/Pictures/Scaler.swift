@@ -39,8 +39,8 @@ final class Scaler {
     ) throws
         -> Frame
     {
-        let siting = frame.pointer.pointee.chroma_location
-        let isLeft = siting == AVCHROMA_LOC_LEFT || siting == AVCHROMA_LOC_TOPLEFT
+        if frame.size == size, let converted = try frame.convertedToRGB(format, tags: tags) { return converted }
+        let isLeft = frame.hasChromaOnTheLeft
         // The bicubic filter's cost follows the source's size. Quick halvings first leave it at least 2:1 to smooth.
         var frame = frame
         while frame.size.width / 4 >= size.width, frame.size.height / 4 >= size.height, let half = try frame.halved() {

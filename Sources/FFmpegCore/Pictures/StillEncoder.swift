@@ -14,7 +14,7 @@ package enum StillEncoder {
         case .jpeg:
             return try jpeg(convert(image.flattened(), to: .yuv420), quality: quality)
         case .png:
-            return try png(convert(image, to: image.isOpaque ? .rgb : .rgba))
+            return try PNGEncoder.encode(convert(image, to: image.isOpaque ? .rgb : .rgba))
         case .webp:
             // Given RGB, libwebp converts with the matrix that WebP readers assume.
             let options = ["quality": "\(min(max(quality, 1), 100))", "compression_level": "3"]
@@ -28,10 +28,6 @@ package enum StillEncoder {
             .cannotWrite,
             "A \(size) picture is too large for \(format.rawValue), whose sides end at \(format.longestSide). Use PNG or a smaller size."
         )
-    }
-
-    static func png(_ frame: Frame) throws -> [UInt8] {
-        try encode(frame, with: "png", options: ["pred": "up", "compression_level": "2"])
     }
 
     /// Encodes 4:2:0 planes that are in JPEG's colours already.

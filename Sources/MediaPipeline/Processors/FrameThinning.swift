@@ -4,7 +4,7 @@ import SystemSupport
 extension PictureSource {
     /// Only the pictures that are on screen at a multiple of `interval`, each from the first such time on.
     ///
-    /// A picture that stays on screen is not repeated. `slack` is how much too late its time may have been rounded.
+    /// A picture that stays on screen is not repeated. `slack` is how late a picture may be and keep its beat.
     package func thinned(toOneEvery interval: MediaTime, slack: MediaTime) -> any PictureSource {
         func firstBeat(from time: MediaTime) -> MediaTime {
             interval * Int((time - slack).count(of: interval, rounding: .up))

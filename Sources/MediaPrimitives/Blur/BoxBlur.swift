@@ -1,3 +1,4 @@
+internal import CPixels
 import Dispatch
 
 /// A blur whose cost does not depend on its radius.
@@ -43,12 +44,23 @@ public struct BoxBlur: Hashable, Sendable {
         defer { fractions?.deallocate() }
         image.rgba.withUnsafeMutableBytes { bytes in
             guard let pixels = bytes.bindMemory(to: UInt32.self).baseAddress else { return }
-            for axis in [BlurSweep.Axis.rows, .columns] {
-                let sweep = BlurSweep(blur: self, axis: axis, size: size, pixels: pixels, fractions: fractions)
-                DispatchQueue.concurrentPerform(iterations: parts) { part in
-                    sweep.blur(strips: sweep.stripCount * part / parts..<sweep.stripCount * (part + 1) / parts)
-                }
+            for isAlongRows in [true, false] {
+                let sweep = mt_blur_sweep(
+                    pixels: pixels, fractions: fractions, width: size.width, height: size.height,
+                    is_along_rows: isAlongRows, radius: radius, passes: passes)
+                Self.run(sweep, parts: parts)
             }
+        }
+    }
+
+    private static func run(_ sweep: mt_blur_sweep, parts: Int) {
+        // The parts share no pixel.
+        nonisolated(unsafe) let shared = sweep
+        DispatchQueue.concurrentPerform(iterations: parts) { part in
+            var sweep = shared
+            let scratch = UnsafeMutableRawPointer.allocate(byteCount: mt_blur_scratch_size(&sweep), alignment: 64)
+            defer { scratch.deallocate() }
+            mt_blur_part(&sweep, part, parts, scratch)
         }
     }
 }

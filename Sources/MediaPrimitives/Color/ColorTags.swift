@@ -17,6 +17,8 @@ package struct ColorTags: Hashable, Sendable {
     package var isPQ: Bool { transfer == 16 }
     package var isHLG: Bool { transfer == 18 }
     package var isHDR: Bool { isPQ || isHLG }
+    package var hasSRGBCurve: Bool { transfer == 13 }
+    package var levels: YCbCrLevels { isFullRange == true ? .full : .video }
 
     package var saysAnything: Bool {
         isFullRange == true || [matrix, primaries, transfer].contains { $0 != 0 && $0 != Self.unspecified }

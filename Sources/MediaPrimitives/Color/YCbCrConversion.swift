@@ -13,15 +13,13 @@ package struct YCbCrConversion: Sendable {
         guard let toRGB = source.toRGB, let back = target.toRGB,
             toRGB != back || source.isFullRange != target.isFullRange
         else { return nil }
-        func spans(_ tags: ColorTags) -> SIMD3<Double> {
-            tags.isFullRange == true ? [255, 255, 255] : [219, 224, 224]
-        }
         let rows = (back.inverse * toRGB).rows.enumerated().map { index, row in
             SIMD3<Int32>(
-                row / spans(source) * spans(target)[index] * Double(1 << Self.shift), rounding: .toNearestOrEven)
+                row / source.levels.spans * target.levels.spans[index] * Double(1 << Self.shift),
+                rounding: .toNearestOrEven)
         }
         (toLuma, toBlue, toRed) = (rows[0], rows[1], rows[2])
-        black = (source.isFullRange == true ? 0 : 16, target.isFullRange == true ? 0 : 16)
+        black = (Int32(source.levels.black), Int32(target.levels.black))
     }
 
     /// Converts a row of luma in place, given its half-width chroma, which is not yet converted.

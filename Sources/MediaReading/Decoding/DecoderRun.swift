@@ -32,6 +32,7 @@ final class DecoderRun {
     private let container: MediaContainer
     private var awaitsIntraFrame: Bool?
     private var hasSkipped = false
+    private var av1Syntax: AV1Syntax?
     /// The ticks that have gone into the decoder and not yet come out.
     private var inFlight: Set<Int64> = []
     private var followingTick: Int64?
@@ -47,6 +48,7 @@ final class DecoderRun {
             decoder, threads, cursor, timeline, container
         )
         keyframe = cursor.isAtStart ? nil : cursor.head.flatMap(timeline.shownTick)
+        av1Syntax = AV1Syntax(codec: timeline.stream.codec)
     }
 
     /// `current`, where the packets or its successor show it to be on screen at `target`.
@@ -154,7 +156,8 @@ final class DecoderRun {
                 || timeline.isCounted && timeline.stream.codec.name != "hevc"
             awaitsIntraFrame = !isTrusted && timeline.stream.codec.name != "h264"
         }
-        if let wish, cursor.knowsFrameTimes, !isWanted(packet, wish), cursor.syntax?.isDisposable(packet) == true {
+        av1Syntax?.learn(from: packet)
+        if let wish, cursor.knowsFrameTimes, !isWanted(packet, wish), try skipShownFrame(of: packet) {
             hasSkipped = true
             return container.statistics.record { $0.skippedFrames += 1 }
         }
@@ -162,6 +165,14 @@ final class DecoderRun {
         container.statistics.record { $0.decodedFrames += 1 }
         sentTick = (timeline.isCounted ? followingTick : timeline.shownTick(of: packet)) ?? sentTick
         try decoder.send(packet)
+    }
+
+    /// Gives the decoder only what later frames need of the packet. Does nothing, and returns false, if they need all.
+    private func skipShownFrame(of packet: Packet) throws -> Bool {
+        if let syntax = cursor.syntax { return syntax.isDisposable(packet) }
+        guard let length = av1Syntax?.lengthWithoutShownFrame(of: packet) else { return false }
+        if length > 0 { try decoder.send(Packet(like: packet, bytes: Array(packet.bytes.prefix(length)))) }
+        return true
     }
 
     /// If so, draining the decoder gets those frames out without decoding any after them.

@@ -159,7 +159,9 @@ struct ExportJob: MovieJob {
             in: scope)
         if canvas.color.isHDR { encoding.tuning = frames.firstFrame.hdrTuning(in: timeline.stream) }
 
-        let kept = planner.frameDuration.map { frames.thinned(toOneEvery: $0, slack: timeline.slack) } ?? frames
+        // Phones' frames, and those timed in milliseconds, come a little off their beat.
+let jitter = timeline.encoderInterval.scaled(by: 1, over: 4)
+let kept = planner.frameDuration.map { frames.thinned(toOneEvery: $0, slack: jitter) } ?? frames
         let video = try VideoEncoding(
             kept.drawn(on: canvas, with: renderer).readingAhead(in: scope), settings: encoding)
         if planner.keepsProjection { video.track.sideData = timeline.stream.portableSideData.filter(\.isProjection) }

@@ -35,7 +35,7 @@ struct BatchTests {
     private func file(_ path: String?) throws -> URL { scratch["out/\(try #require(path))"] }
 
     @Test func makesWhatTheSingleCommandsMake() async throws {
-        #expect(try await run() == [Batch.Output.allCases])
+        #expect(try await run() == [[.poster, .placeholder, .storyboard, .video]])
         let (item, asset) = (try #require(items().first), MediaAsset(url: scratch["in/a.mp4"]))
         #expect(item.status == .ok && item.duration == 4 && item.width == 256 && item.height == 144)
         #expect(try Stamp.numbers(in: file(item.video)) == Array(0..<120))
@@ -119,7 +119,9 @@ struct BatchTests {
     }
 
     @Test func aDryRunWritesNothing() async throws {
-        #expect(try await run { $0.isDryRun = true } == [Batch.Output.allCases] && scratch.names() == ["in"])
+        #expect(
+            try await run { $0.isDryRun = true } == [[.poster, .placeholder, .storyboard, .video]]
+                && scratch.names() == ["in"])
     }
 
     @Test func prunesOnlyOnRequestAndOnlyItsOwnFiles() async throws {

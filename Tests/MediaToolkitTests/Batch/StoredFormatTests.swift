@@ -23,19 +23,20 @@ struct StoredFormatTests {
 
     @Test func aRecipeOpens() throws {
         let recipe = try Batch.Recipe(contentsOf: folder.appending(path: "recipe.json"))
-        #expect(recipe.outputs == Batch.Output.allCases)
+        #expect(recipe.outputs == [.poster, .placeholder, .storyboard, .video])
         #expect(recipe.poster?.position == TimePosition("50%") && recipe.placeholder?.generator.radius == 2)
         #expect(recipe.storyboard?.tolerance == .positiveInfinity && recipe.video?.maximumBytes == 1_000_000)
     }
 
-    @Test func aStateOpensAndStillVouchesForItsOutputs() throws {
+    @Test func aStateOpensAndVouchesForOutputsWhoseLogicIsUnchanged() throws {
         let (state, recipe) = (
             ItemState(folder: FilePath(folder)), try Batch.Recipe(contentsOf: folder.appending(path: "recipe.json"))
         )
         let content = try #require(state.content)
         #expect(state.fileNames.count == 7 && state.size == Stamp.size)
-        for output in Batch.Output.allCases {
-            #expect((state[output]?.key == recipe.key(of: output, content: content)) == (output.logicVersion == 1))
+        for output in recipe.outputs {
+            let key = try #require(state[output]?.key)
+            #expect((key == recipe.key(of: output, content: content)) == (output.logicVersion == 1))
         }
     }
 

@@ -13,6 +13,7 @@ struct LiveRuleTests {
     func theRateFollowsALink(trace: [Double]) {
         var rule = BitRateRule(initial: 2_100_000, range: 300_000...6_000_000, soundBitRate: 96000)
         var queuedBits = 0.0
+        var openingRate = 0.0
         for step in 0..<trace.count * 40 {
             let capacity = trace[step / 40] * 1000
             let sent = Double(rule.bitRate + 96000)
@@ -26,7 +27,9 @@ struct LiveRuleTests {
             rule.update(with: reading, at: Double(step) / 2)
             #expect(Double(rule.bitRate) <= Double(earlier) * 1.1 + 1)
             if step % 40 >= 4 { #expect(Double(rule.bitRate) < capacity * 1.15 && !hasDropped, "at \(step / 2) s") }
-            if step % 40 == 39 { #expect(Double(rule.bitRate) > min(capacity * 0.5, 750_000)) }
+            if step % 40 == 0 { openingRate = Double(earlier) }
+            // By the end of a stretch it uses half of the link, or has risen four times.
+            if step % 40 == 39 { #expect(Double(rule.bitRate) > min(capacity * 0.5, openingRate * 1.46)) }
         }
     }
 

@@ -35,6 +35,19 @@ struct DecodingWorkTests {
         #expect(unskipped.decodedFrames > 20 && unskipped.skippedFrames == 0)
     }
 
+    @Test(arguments: ["libsvtav1 -preset 11", "libsvtav1 -preset 11 -svtav1-params film-grain=8:scm=1"])
+    func av1FramesThatFillNoReferenceSlotAreSkipped(encoder: String) async throws {
+        let clip = Clip("skipped-\(encoder.count).mp4", "-c:v \(encoder) -g 64")
+        var generator = ImageGenerator(try clip.url())
+        generator.threadCount = 1
+        let time = MediaTime(value: 61, timescale: 30)
+        let picture = try await generator.image(at: time).image
+        let counts = try generator.asset.file(.init()).container.statistics.counts
+        #expect(counts.skippedFrames == 30)
+        generator.decoding.skipsFrames = false
+        #expect(try await generator.image(at: time).image == picture && Stamp.number(in: picture) == 61)
+    }
+
     @Test func orderAndRepeatsCostNothing() async throws {
         let sorted = try await work(for: [132, 140, 148, 228]).counts
         #expect(try await work(for: [228, 148, 132, 148, 140]).counts == sorted)

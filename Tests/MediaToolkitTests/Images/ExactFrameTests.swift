@@ -32,7 +32,8 @@ struct ExactFrameTests {
         Clip("live.webm", "-c:v libvpx -b:v 500k -g 30 -deadline realtime -live 1"),
         Clip("vp9.webm", "-c:v libvpx-vp9 -crf 30 -b:v 0 -g 30 -deadline realtime"),
         Clip("av1.mp4", "-c:v libsvtav1 -preset 11 -g 32"), Clip("mpeg2.vob", "-c:v mpeg2video -q:v 3 -g 15 -bf 2"),
-        Clip("h264.mxf"), Clip("mpeg4.avi", "-c:v mpeg4 -q:v 3 -g 30 -bf 2"),
+        Clip("av1.mkv", "-c:v libaom-av1 -cpu-used 8 -g 40 -crf 30"), Clip("h264.mxf"),
+        Clip("mpeg4.avi", "-c:v mpeg4 -q:v 3 -g 30 -bf 2"),
     ]
 
     /// The pixels of every frame, from a decode that neither seeks nor skips. ffmpeg vouches for its order.

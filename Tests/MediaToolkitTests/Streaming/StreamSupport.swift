@@ -18,7 +18,7 @@ struct M3U8 {
             let pairs = lines[place].matches(of: /([A-Z-]+)=(?:"([^"]*)"|([^,]*))/).map {
                 (String($0.1), String($0.2 ?? $0.3 ?? ""))
             }
-            return Dictionary(pairs + [("URI", lines[place + 1])]) { first, _ in first }
+            return Dictionary(pairs + lines[place...].dropFirst().prefix(1).map { ("URI", $0) }) { first, _ in first }
         }
     }
 

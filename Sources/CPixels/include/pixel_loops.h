@@ -1,0 +1,78 @@
+// The loops that run over every pixel of a video. They are in C because only C can ask for AVX2 function by
+// function, and fall back where the processor lacks it. Every processor gives the same bytes.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/// The three planes of a 4:2:0 picture. Strides count bytes, and the size is the luma's.
+typedef struct {
+    void *luma, *blue, *red;
+    ptrdiff_t luma_stride, blue_stride, red_stride;
+    int width, height;
+    /// Whether chroma lies on the even columns, as in video, and not between two columns, as in JPEG.
+    bool chroma_is_left;
+} mt_planes;
+
+/// Takes luma above `black` and chroma about neutral to red, green and blue.
+typedef struct {
+    float black;
+    float luma;
+    float red_per_red;
+    float green_per_blue, green_per_red;
+    float blue_per_blue;
+} mt_rgb_matrix;
+
+typedef enum { MT_LAYOUT_RGB, MT_LAYOUT_RGBA, MT_LAYOUT_BGRA } mt_rgb_layout;
+
+/// Turns 8-bit planes into opaque packed pixels of the same size, with bicubic chroma.
+void mt_planes_to_rgb(const mt_planes *source, const mt_rgb_matrix *matrix, mt_rgb_layout layout, uint8_t *target,
+                      ptrdiff_t stride);
+
+enum { MT_TONE_STEPS = 4096 };
+
+/// What takes video-range YCbCr to the signal of an sRGB screen. Each table has `MT_TONE_STEPS` entries, for 0 to 1.
+typedef struct {
+    /// For 16-bit samples, giving 0 to 1.
+    mt_rgb_matrix to_rgb;
+    const float *to_light;
+    /// HLG's gain, by the square root of luminance. Null for other transfers.
+    const float *gain;
+    float to_primaries[3][3];
+    /// Light above the knee is squeezed into the `room` above it.
+    float knee, room;
+    /// Whether the signal follows sRGB's curve, and not a plain power of 2.4.
+    bool has_srgb_curve;
+} mt_tone_map;
+
+/// Takes red, green and blue from 0 to 1 to 8-bit luma, blue and red: three weights and an offset for each.
+typedef struct {
+    float rows[3][4];
+} mt_ycbcr_matrix;
+
+/// Maps one row of 16-bit 4:4:4 samples to opaque RGBA.
+void mt_tone_map_row(const mt_tone_map *map, const uint16_t *luma, const uint16_t *blue, const uint16_t *red,
+                     ptrdiff_t count, uint8_t *rgba);
+
+/// Maps 10-bit planes of an even width to 8-bit planes of the same size.
+void mt_tone_map_planes(const mt_tone_map *map, const mt_planes *source, const mt_ycbcr_matrix *matrix,
+                        const mt_planes *target);
+
+/// All the passes of a box blur along one axis of an RGBA image.
+typedef struct {
+    uint32_t *pixels;
+    /// Between the sweeps of a see-through image, `pixels` is premultiplied and this has its next eight bits.
+    /// Null for an opaque image.
+    uint32_t *fractions;
+    ptrdiff_t width, height;
+    /// The rows come first, and then the columns.
+    bool is_along_rows;
+    ptrdiff_t radius, passes;
+} mt_blur_sweep;
+
+/// The bytes of scratch memory that a call of `mt_blur_part` needs, aligned to 64.
+ptrdiff_t mt_blur_scratch_size(const mt_blur_sweep *sweep);
+
+/// Blurs one of `parts` shares of the lines. Different parts may run at once.
+void mt_blur_part(const mt_blur_sweep *sweep, ptrdiff_t part, ptrdiff_t parts, void *scratch);

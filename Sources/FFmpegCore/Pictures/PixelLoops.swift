@@ -1,0 +1,53 @@
+internal import CFFmpeg
+internal import CPixels
+import MediaPrimitives
+
+// Describes frames and colours to the loops that are written in C.
+
+extension mt_planes {
+    /// Valid while the frame, which is 4:2:0, lives.
+    init(_ frame: Frame) {
+        let planes = frame.planes(of: UInt8.self)
+        self.init(
+            luma: planes[0].start, blue: planes[1].start, red: planes[2].start,
+            luma_stride: planes[0].stride, blue_stride: planes[1].stride, red_stride: planes[2].stride,
+            width: frame.pointer.pointee.width, height: frame.pointer.pointee.height,
+            chroma_is_left: frame.hasChromaOnTheLeft)
+    }
+}
+
+extension mt_rgb_matrix {
+    /// `sampleScale` is how many times an 8-bit sample the given ones are, and `white` is what white becomes.
+    init(_ toRGB: ColorMatrix, levels: YCbCrLevels, sampleScale: Double, white: Double) {
+        let rows = toRGB.rows.map { SIMD3<Float>($0 * white / (levels.spans * sampleScale)) }
+        self.init(
+            black: Float(levels.black * sampleScale), luma: rows[0].x, red_per_red: rows[0].z,
+            green_per_blue: rows[1].y, green_per_red: rows[1].z, blue_per_blue: rows[2].y)
+    }
+}
+
+extension mt_ycbcr_matrix {
+    init(_ tags: ColorTags) {
+        let offsets = [tags.levels.black, YCbCrLevels.neutral, YCbCrLevels.neutral]
+        let rows = (tags.toRGB ?? .identity).inverse.rows.enumerated().map { index, row in
+            let weights = SIMD3<Float>(row * tags.levels.spans[index])
+            return (weights.x, weights.y, weights.z, Float(offsets[index]))
+        }
+        self.init(rows: (rows[0], rows[1], rows[2]))
+    }
+}
+
+extension Frame {
+    /// The frame in packed RGB, several times as quickly as FFmpeg's scaler makes the same picture.
+    /// Nil unless it is 8-bit 4:2:0 and the format is one of ours.
+    func convertedToRGB(_ target: PixelFormat, tags: ColorTags) throws -> Frame? {
+        let layouts: [PixelFormat: mt_rgb_layout] = [.rgb: MT_LAYOUT_RGB, .rgba: MT_LAYOUT_RGBA, .bgra: MT_LAYOUT_BGRA]
+        guard format.isEightBit420, let layout = layouts[target], let toRGB = tags.toRGB else { return nil }
+        let result = try Frame(size: size, format: target)
+        let pixels = result.planes(of: UInt8.self)[0]
+        var source = mt_planes(self)
+        var matrix = mt_rgb_matrix(toRGB, levels: tags.levels, sampleScale: 1, white: 255)
+        mt_planes_to_rgb(&source, &matrix, layout, pixels.start, pixels.stride)
+        return withExtendedLifetime(self) { result }
+    }
+}
