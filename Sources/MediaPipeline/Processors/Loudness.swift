@@ -51,35 +51,52 @@ package struct LoudnessCorrection: Sendable {
     /// 2 dB under full scale, which leaves room for peaks between the samples and for a lossy encoder's overshoot.
     private static let ceiling = level(ofDecibels: -2)
     private static let nearEnough = 0.2
-    private static let mostRefinements = 4
+    private static let audibleMiss = 1.0
+    private static let mostRefinements = 5
 
     private var decibels = 0.0
     private var limits = false
 
     /// Reads the sound once or, where peaks must be limited, a few times. Silence is left as it is.
-    package init(to target: Double, of open: () throws -> any SoundSource) throws {
+    private init(to target: Double, in scope: JobScope, of open: () throws -> any SoundSource) throws {
         let source = try Self.measure(open())
         guard let loudness = source.loudness else { return }
         decibels = target - loudness
         limits = source.peak * Self.level(ofDecibels: decibels) > Self.ceiling
-        // The limiter takes back some of the gain.
-        for _ in 0..<(limits ? Self.mostRefinements : 0) {
-            guard let reached = try Self.measure(apply(to: open())).loudness, target - reached > Self.nearEnough else {
-                return
-            }
-            decibels += (target - reached) * 1.2
+        guard limits else { return }
+        let reached = try refine(toward: target, of: open)
+        if abs(reached - target) > Self.audibleMiss {
+            scope.warn(
+                "The loudness is \(reached.decimalText(places: 1)) LUFS: the sound's peaks keep it from the target.")
         }
     }
 
-    package func apply(to source: any SoundSource) throws -> any SoundSource {
+    /// Gives back the gain that the limiter takes, and returns the loudness that results.
+    private mutating func refine(toward target: Double, of open: () throws -> any SoundSource) throws -> Double {
+        var reached = try Self.measure(apply(to: open())).loudness ?? target
+        var loudnessPerDecibel = 1.0
+        for _ in 0..<Self.mostRefinements where abs(target - reached) > Self.nearEnough {
+            let step = (target - reached) / loudnessPerDecibel
+            decibels += step
+            let earlier = reached
+            reached = try Self.measure(apply(to: open())).loudness ?? target
+            // The lower bound stops a sound that the limiter holds down from being crushed.
+            loudnessPerDecibel = min(max((reached - earlier) / step, 0.5), 1)
+        }
+        return reached
+    }
+
+    private func apply(to source: any SoundSource) throws -> any SoundSource {
         let amplified = source.amplified(by: Float(Self.level(ofDecibels: decibels)))
         return limits ? try amplified.limited(to: Self.ceiling) : amplified
     }
 
     /// The sound at a loudness, or with no target as it is.
-    package static func applied(target: Double?, to open: () throws -> any SoundSource) throws -> any SoundSource {
+    package static func applied(target: Double?, in scope: JobScope, to open: () throws -> any SoundSource) throws
+        -> any SoundSource
+    {
         guard let target else { return try open() }
-        return try LoudnessCorrection(to: target, of: open).apply(to: open())
+        return try LoudnessCorrection(to: target, in: scope, of: open).apply(to: open())
     }
 
     package static func check(target: Double?) throws(MediaError) {

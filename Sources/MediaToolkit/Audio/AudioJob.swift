@@ -100,7 +100,9 @@ struct AudioJob {
     private func write(_ format: SoundFormat, as kind: FileKind, to destination: MovieDestination, in scope: JobScope)
         throws
     {
-        let sound = try LoudnessCorrection.applied(target: settings.loudness) { try slice.open(as: format, in: scope) }
+        let sound = try LoudnessCorrection.applied(target: settings.loudness, in: scope) {
+            try slice.open(as: format, in: scope)
+        }
         let codec: SoundCodec
         let sink: any PacketSink
         switch kind {

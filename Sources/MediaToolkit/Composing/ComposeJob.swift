@@ -131,7 +131,7 @@ private struct ComposeJob: MovieJob {
         let splice = try (budget == nil ? copyPlan : nil).flatMap { try self.splice($0, encoding: encoding, in: scope) }
         var tracks: [any PacketSource] = [try splice ?? encodedVideo(encoding, in: scope)]
         if let (format, bitRate) = soundEncoding(budget: budget) {
-            let mix = try LoudnessCorrection.applied(target: loudness) {
+            let mix = try LoudnessCorrection.applied(target: loudness, in: scope) {
                 try schedule.sound(in: scope).converted(to: format)
             }
             tracks.append(try SoundEncoding(mix, codec: .aac(bitsPerSecond: bitRate)).readingAhead(in: scope))

@@ -160,8 +160,8 @@ struct ExportJob: MovieJob {
         if canvas.color.isHDR { encoding.tuning = frames.firstFrame.hdrTuning(in: timeline.stream) }
 
         // Phones' frames, and those timed in milliseconds, come a little off their beat.
-let jitter = timeline.encoderInterval.scaled(by: 1, over: 4)
-let kept = planner.frameDuration.map { frames.thinned(toOneEvery: $0, slack: jitter) } ?? frames
+        let jitter = timeline.encoderInterval.scaled(by: 1, over: 4)
+        let kept = planner.frameDuration.map { frames.thinned(toOneEvery: $0, slack: jitter) } ?? frames
         let video = try VideoEncoding(
             kept.drawn(on: canvas, with: renderer).readingAhead(in: scope), settings: encoding)
         if planner.keepsProjection { video.track.sideData = timeline.stream.portableSideData.filter(\.isProjection) }
@@ -173,7 +173,7 @@ let kept = planner.frameDuration.map { frames.thinned(toOneEvery: $0, slack: jit
             return try SoundCopy(
                 track.stream, of: file, range: range.stretch, allowsGaps: settings.preset == .passthrough, in: scope)
         }
-        let sound = try LoudnessCorrection.applied(target: settings.loudness) {
+        let sound = try LoudnessCorrection.applied(target: settings.loudness, in: scope) {
             try AssetSound.open(track, of: file, range: range.stretch, format: plan.format, in: scope)
         }
         return try SoundEncoding(sound, codec: .aac(bitsPerSecond: plan.bitRate)).readingAhead(in: scope)

@@ -16,8 +16,11 @@ struct ProfileTests {
         let name = String(output.prefix { $0 != "[" })
         try scratch.stamp("plain.png", filters: "gblur=sigma=2,format=rgb24")
         try scratch.make("vips icc_transform plain.png \(output) \(profile) --input-profile srgb --depth \(depth)")
-        try scratch.make("vips icc_transform \(name) wanted.png srgb --embedded --intent perceptual")
-        #expect(try await picture(of: scratch[name]).meanError(from: scratch.pixels(of: "wanted.png")) < 0.8)
+        try scratch.make(
+            "vips icc_transform \(name) wanted.png srgb --embedded --intent perceptual --black-point-compensation")
+        // libvips takes 16-bit samples through a coarse table, so the original is the better answer for those.
+        let wanted = try scratch.pixels(of: depth == 16 ? "plain.png" : "wanted.png")
+        #expect(try await picture(of: scratch[name]).meanError(from: wanted) < 0.8)
     }
 
     /// Half of white's light is sRGB's 188.

@@ -44,6 +44,12 @@ struct AudioTests {
         #expect(abs(try Heard.loudness(of: scratch["b.wav"]) + 16) < 0.5 && heard.peak < 0.85 && heard.seconds == 6)
     }
 
+    @Test func aLoudnessOutOfReachIsAWarning() async throws {
+        let clicks = try scratch.make("a.wav", sources: ["aevalsrc='0.9*lt(mod(t,0.5),0.0005)':s=48000:d=3"])
+        let report = try await exporter(clicks) { $0.loudness = -10 }.export(to: scratch["b.wav"])
+        #expect(report.warnings.contains { $0.contains("peaks keep it from the target") })
+    }
+
     @Test func anExportSetsTheLoudnessAndCopiesThePicture() async throws {
         let plan = try await scratch.export(Project.media("numbered.mp4")) { $0.loudness = -20 }.plan
         #expect(plan.video == .copied && plan.reasons.last == "The sound is encoded: its loudness is set.")

@@ -36,18 +36,14 @@ struct StreamTests {
         let server = try Nginx()
         try FileManager.default.copyItem(at: scratch["stream"], to: server.file("s"))
         let played = try scratch.bash(
-            "timeout 120 gst-launch-1.0 -q uridecodebin3 uri=\(server.url("s/master.m3u8")) name=d d.video_0 ! queue ! videoconvert ! y4menc "
-                + "! filesink location=played.y4m d.audio_0 ! queue ! fakesink")
+            "timeout 120 gst-launch-1.0 -q uridecodebin3 uri=\(server.url("s/master.m3u8")) name=d d.video_0 ! queue ! videoconvert ! jpegenc "
+                + "! filesink location=played.mjpeg d.audio_0 ! queue ! fakesink")
         #expect(played.exitCode == 0, "\(played.errors)")
-        #expect(try Stamp.numbers(in: scratch["played.y4m"]) == Array(0..<150))
+        #expect(try Stamp.numbers(in: scratch["played.mjpeg"]) == Array(0..<150))
 
-        let thumbs = try scratch.mediatool(
-            ["thumbs", report.playlist.path] + "--at 0,0.99,1,3.5,4.99 --format png -o thumbs".words)
-        #expect(thumbs.exitCode == 0, "\(thumbs.errors)")
-        #expect(
-            try scratch.names(in: "thumbs").flatMap { try Stamp.numbers(in: scratch["thumbs/" + $0]) } == [
-                0, 29, 30, 105, 149,
-            ])
+        let times = [0, 0.99, 1, 3.5, 4.99]
+        let wanted = try await ImageGenerator(clip.url()).numbers(at: times)
+        #expect(try await ImageGenerator(report.playlist).numbers(at: times) == wanted && wanted.last == 149)
     }
 
     @Test(arguments: ["aac", "flac"]) func soundStaysInSyncAndHasNoGap(codec: String) async throws {
