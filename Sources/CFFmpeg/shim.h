@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdbool.h>
 #include <libavcodec/avcodec.h>
 #include <libavdevice/avdevice.h>

@@ -1,7 +1,7 @@
 #include "dispatch.h"
 #include "pixel_loops.h"
 
-/// Arithmetic and table look-ups take turns over short runs, so that the arithmetic is vectorised.
+/// The steps take turns over short runs, which stay in the cache, so that each is vectorised.
 enum { RUN = 256, LAST_STEP = MT_TONE_STEPS - 1 };
 
 typedef struct {
@@ -17,55 +17,69 @@ STEP float unit(float value) {
 
 STEP float root(float value) { return __builtin_elementwise_sqrt(value); }
 
-/// Places in a table are rounded down, so callers add a half.
-STEP int32_t table_place(float place) { return limited((int32_t)place, 0, LAST_STEP); }
-
-STEP void look_up(const float *restrict table, const int32_t *restrict places, int count, float *restrict values) {
-    for (int x = 0; x < count; x++) values[x] = table[places[x]];
-}
-
-/// What chroma adds to the grey of each pixel, in table places. A sample serves two pixels if it `is_shared`.
+/// What chroma adds to the grey of each pixel. A sample serves two pixels if it `is_shared`.
 STEP void read_tints(mt_rgb_matrix by, const uint16_t *blue, const uint16_t *red, float to_16_bits, bool is_shared,
                      int samples, colours *restrict tints) {
-    const float black = 0.5f - by.black * by.luma * LAST_STEP;
+    const float black = -by.black * by.luma;
     for (int sample = 0; sample < samples; sample++) {
-        float cb = (blue[sample] * to_16_bits - 32768) * LAST_STEP;
-        float cr = (red[sample] * to_16_bits - 32768) * LAST_STEP;
-        int first = is_shared ? 2 * sample : sample, last = is_shared ? first + 1 : first;
+        float cb = blue[sample] * to_16_bits - 32768;
+        float cr = red[sample] * to_16_bits - 32768;
+        int first = is_shared ? 2 * sample : sample;
+        int last = is_shared ? first + 1 : first;
         tints->red[first] = tints->red[last] = black + cr * by.red_per_red;
         tints->green[first] = tints->green[last] = black + cb * by.green_per_blue + cr * by.green_per_red;
         tints->blue[first] = tints->blue[last] = black + cb * by.blue_per_blue;
     }
 }
 
-STEP void read_light(const mt_tone_map *map, const uint16_t *luma, float to_16_bits, const colours *tints, int count,
-                     colours *restrict light) {
-    const float weight = to_16_bits * map->to_rgb.luma * LAST_STEP;
-    int32_t places[3][RUN];
-    for (int x = 0; x < count; x++) {
-        float grey = luma[x] * weight;
-        places[0][x] = table_place(grey + tints->red[x]);
-        places[1][x] = table_place(grey + tints->green[x]);
-        places[2][x] = table_place(grey + tints->blue[x]);
-    }
-    look_up(map->to_light, places[0], count, light->red);
-    look_up(map->to_light, places[1], count, light->green);
-    look_up(map->to_light, places[2], count, light->blue);
+/// The inverse of BT.2100's HLG camera curve. Its exponential is a cubic to the fourth power, within 0.1%.
+STEP float hlg_scene_light(float signal) {
+    float cubic = ((0.316331f * signal - 0.021048f) * signal + 0.477646f) * signal + 0.220947f;
+    float square = cubic * cubic;
+    float bright = square * square + 0.28466892f / 12;
+    return signal <= 0.5f ? signal * signal * (1.0f / 3) : bright;
 }
 
-STEP void apply_gain(const float *table, int count, colours *restrict light) {
+/// HLG's system gamma on a 1,000-nit screen, in diffuse whites: luminance to the power of 0.2, times 1000/203.
+/// The polynomial moves no output by a tenth of a code.
+STEP float hlg_gain(float luminance) {
+    float quarter = root(root(luminance));
+    return (((-0.94114f * quarter + 2.9577f) * quarter - 3.97297f) * quarter + 6.73797f) * quarter + 0.14387f;
+}
+
+/// Phones record HLG, so it gets formulas, which vectorise where look-ups do not.
+STEP void read_hlg_light(const uint16_t *luma, float weight, const colours *tints, int count, colours *restrict light) {
+    for (int x = 0; x < count; x++) {
+        float grey = luma[x] * weight;
+        light->red[x] = hlg_scene_light(unit(grey + tints->red[x]));
+        light->green[x] = hlg_scene_light(unit(grey + tints->green[x]));
+        light->blue[x] = hlg_scene_light(unit(grey + tints->blue[x]));
+    }
+    for (int x = 0; x < count; x++) {
+        float gain = hlg_gain(0.2627f * light->red[x] + 0.678f * light->green[x] + 0.0593f * light->blue[x]);
+        light->red[x] *= gain;
+        light->green[x] *= gain;
+        light->blue[x] *= gain;
+    }
+}
+
+STEP void look_up_light(const float *restrict table, const uint16_t *luma, float weight, const float *tints, int count,
+                        float *restrict light) {
     int32_t places[RUN];
-    float gain[RUN];
-    for (int x = 0; x < count; x++) {
-        float luminance = 0.2627f * light->red[x] + 0.678f * light->green[x] + 0.0593f * light->blue[x];
-        places[x] = table_place(root(luminance) * LAST_STEP + 0.5f);
+    for (int x = 0; x < count; x++) places[x] = (int32_t)(unit(luma[x] * weight + tints[x]) * LAST_STEP + 0.5f);
+    for (int x = 0; x < count; x++) light[x] = table[places[x]];
+}
+
+STEP void read_light(const mt_tone_map *map, const uint16_t *luma, float to_16_bits, const colours *tints, int count,
+                     colours *restrict light) {
+    const float weight = to_16_bits * map->to_rgb.luma;
+    if (!map->to_light) {
+        read_hlg_light(luma, weight, tints, count, light);
+        return;
     }
-    look_up(table, places, count, gain);
-    for (int x = 0; x < count; x++) {
-        light->red[x] *= gain[x];
-        light->green[x] *= gain[x];
-        light->blue[x] *= gain[x];
-    }
+    look_up_light(map->to_light, luma, weight, tints->red, count, light->red);
+    look_up_light(map->to_light, luma, weight, tints->green, count, light->green);
+    look_up_light(map->to_light, luma, weight, tints->blue, count, light->blue);
 }
 
 /// All three channels are squeezed by one factor, which keeps the hue.
@@ -103,7 +117,6 @@ STEP void apply_curve(bool is_srgb, int count, float *restrict values) {
 }
 
 STEP void make_signal(const mt_tone_map *map, int count, colours *restrict light) {
-    if (map->gain) apply_gain(map->gain, count, light);
     fit_to_screen(map, count, light);
     apply_curve(map->has_srgb_curve, count, light->red);
     apply_curve(map->has_srgb_curve, count, light->green);

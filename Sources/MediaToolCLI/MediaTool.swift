@@ -8,6 +8,7 @@ package enum MediaTool {
 
     /// Runs the process's command line, and exits.
     package static func main() -> Never {
+        keepFreedMemoryForReuse()
         let words = (1..<max(1, Int(CommandLine.argc))).compactMap { CommandLine.unsafeArgv[$0] }.map { start in
             Word(bytes: sequence(first: start) { $0 + 1 }.lazy.map { UInt8(bitPattern: $0.pointee) }.prefix { $0 != 0 })
         }

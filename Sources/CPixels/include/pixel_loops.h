@@ -32,13 +32,12 @@ void mt_planes_to_rgb(const mt_planes *source, const mt_rgb_matrix *matrix, mt_r
 
 enum { MT_TONE_STEPS = 4096 };
 
-/// What takes video-range YCbCr to the signal of an sRGB screen. Each table has `MT_TONE_STEPS` entries, for 0 to 1.
+/// What takes video-range YCbCr to the signal of an sRGB screen.
 typedef struct {
     /// For 16-bit samples, giving 0 to 1.
     mt_rgb_matrix to_rgb;
+    /// The light of `MT_TONE_STEPS` signals from 0 to 1. Null for HLG.
     const float *to_light;
-    /// HLG's gain, by the square root of luminance. Null for other transfers.
-    const float *gain;
     float to_primaries[3][3];
     /// Light above the knee is squeezed into the `room` above it.
     float knee, room;

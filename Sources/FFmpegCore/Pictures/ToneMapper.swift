@@ -14,16 +14,14 @@ struct ToneMapper: Sendable {
 
     let tags: ColorTags
     let primaries: ColorMatrix?
+    /// Empty for HLG, whose light depends on all three channels.
     private let toLight: [Float]
-    /// HLG's system gamma as a gain, by the square root of scene luminance. Empty for other transfers.
-    private let hlgGain: [Float]
 
     init(tags: ColorTags, primaries: ColorMatrix?) {
         let inputs = (0..<MT_TONE_STEPS).map { Double($0) / Double(MT_TONE_STEPS - 1) }
         self.tags = tags
         self.primaries = primaries
-        toLight = inputs.map { Float(Self.light(of: $0, tags: tags)) }
-        hlgGain = tags.isHLG ? inputs.map { Float(pow($0 * $0, 0.2) * 1000 / Self.diffuseWhite) } : []
+        toLight = tags.isHLG ? [] : inputs.map { Float(Self.light(of: $0, tags: tags)) }
     }
 
     /// RGBA from a 16-bit 4:4:4 frame.
@@ -54,22 +52,19 @@ struct ToneMapper: Sendable {
     private func withMap(_ body: (UnsafePointer<mt_tone_map>) -> Void) {
         let rows = (primaries ?? .identity).rows.map { (Float($0.x), Float($0.y), Float($0.z)) }
         toLight.withUnsafeBufferPointer { light in
-            hlgGain.withUnsafeBufferPointer { gain in
-                // Video goes back through BT.1886's 2.4, so SDR footage keeps its code values even inside HDR.
-                var map = mt_tone_map(
-                    to_rgb: mt_rgb_matrix(tags.toRGB ?? .identity, levels: .video, sampleScale: 256, white: 1),
-                    to_light: light.baseAddress, gain: gain.isEmpty ? nil : gain.baseAddress,
-                    to_primaries: (rows[0], rows[1], rows[2]),
-                    knee: tags.isHDR ? Self.knee : Self.unreachedKnee, room: 1 - Self.knee,
-                    has_srgb_curve: tags.hasSRGBCurve)
-                body(&map)
-            }
+            // Video goes back through BT.1886's 2.4, so SDR footage keeps its code values even inside HDR.
+            var map = mt_tone_map(
+                to_rgb: mt_rgb_matrix(tags.toRGB ?? .identity, levels: .video, sampleScale: 256, white: 1),
+                to_light: light.isEmpty ? nil : light.baseAddress,
+                to_primaries: (rows[0], rows[1], rows[2]),
+                knee: tags.isHDR ? Self.knee : Self.unreachedKnee, room: 1 - Self.knee,
+                has_srgb_curve: tags.hasSRGBCurve)
+            body(&map)
         }
     }
 
     private static func light(of signal: Double, tags: ColorTags) -> Double {
         if tags.isPQ { return pqNits(signal) / diffuseWhite }
-        if tags.isHLG { return hlgSceneLight(signal) }
         guard tags.hasSRGBCurve else { return pow(signal, 2.4) }
         return signal <= 0.04045 ? signal / 12.92 : pow((signal + 0.055) / 1.055, 2.4)
     }
@@ -80,8 +75,4 @@ struct ToneMapper: Sendable {
         return 10000 * pow(max(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power), 1 / 0.1593017578125)
     }
 
-    /// The inverse of BT.2100's HLG camera curve.
-    private static func hlgSceneLight(_ signal: Double) -> Double {
-        signal <= 0.5 ? signal * signal / 3 : (exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
-    }
 }

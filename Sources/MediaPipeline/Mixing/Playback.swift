@@ -33,7 +33,7 @@ package struct Playback: Sendable {
     /// Nil unless the picture moves.
     package let frameDuration: MediaTime?
     package let hasSound: Bool
-    private let audioTrack: AudioTrackChoice?
+    package let audioTrack: AudioTrackChoice?
 
     /// Checks that the file can be played as asked. `open` must give the same file again.
     package init(

@@ -32,7 +32,7 @@ final class DecoderRun {
     private let container: MediaContainer
     private var awaitsIntraFrame: Bool?
     private var hasSkipped = false
-    private var av1Syntax: AV1Syntax?
+    private var av1Pruner: AV1Pruner?
     /// The ticks that have gone into the decoder and not yet come out.
     private var inFlight: Set<Int64> = []
     private var followingTick: Int64?
@@ -48,7 +48,7 @@ final class DecoderRun {
             decoder, threads, cursor, timeline, container
         )
         keyframe = cursor.isAtStart ? nil : cursor.head.flatMap(timeline.shownTick)
-        av1Syntax = AV1Syntax(codec: timeline.stream.codec)
+        av1Pruner = timeline.stream.codec.name == "av1" ? AV1Pruner() : nil
     }
 
     /// `current`, where the packets or its successor show it to be on screen at `target`.
@@ -156,23 +156,30 @@ final class DecoderRun {
                 || timeline.isCounted && timeline.stream.codec.name != "hevc"
             awaitsIntraFrame = !isTrusted && timeline.stream.codec.name != "h264"
         }
-        av1Syntax?.learn(from: packet)
-        if let wish, cursor.knowsFrameTimes, !isWanted(packet, wish), try skipShownFrame(of: packet) {
-            hasSkipped = true
+        let (needed, isShown) = try neededPart(of: packet, for: cursor.knowsFrameTimes ? wish : nil)
+        hasSkipped = hasSkipped || needed !== packet
+        guard let needed, isShown else {
+            if let needed { try decoder.send(needed) }
             return container.statistics.record { $0.skippedFrames += 1 }
         }
         if !packet.isHidden, let pts = packet.pts, inFlight.count < 256 { inFlight.insert(pts) }
         container.statistics.record { $0.decodedFrames += 1 }
         sentTick = (timeline.isCounted ? followingTick : timeline.shownTick(of: packet)) ?? sentTick
-        try decoder.send(packet)
+        try decoder.send(needed)
     }
 
-    /// Gives the decoder only what later frames need of the packet. Does nothing, and returns false, if they need all.
-    private func skipShownFrame(of packet: Packet) throws -> Bool {
-        if let syntax = cursor.syntax { return syntax.isDisposable(packet) }
-        guard let length = av1Syntax?.lengthWithoutShownFrame(of: packet) else { return false }
-        if length > 0 { try decoder.send(Packet(like: packet, bytes: Array(packet.bytes.prefix(length)))) }
-        return true
+    /// What the wanted frames need of the packet, and whether that still shows the packet's own frame.
+    private func neededPart(of packet: Packet, for wish: Wish?) throws -> (Packet?, isShown: Bool) {
+        func matters(_ packet: Packet) -> Bool { wish.map { isWanted(packet, $0) } ?? true }
+        guard av1Pruner != nil else {
+            let isSkipped = !matters(packet) && cursor.syntax?.isDisposable(packet) == true
+            return isSkipped ? (nil, false) : (packet, true)
+        }
+        let ahead = wish == nil ? [] : try cursor.packetsAhead(wanting: AV1Pruner.lookahead)
+        guard case .pruned(let bytes, let isShown) = av1Pruner?.judge(packet, before: ahead, isWanted: matters) else {
+            return (packet, true)
+        }
+        return (bytes.isEmpty ? nil : try Packet(like: packet, bytes: bytes), isShown)
     }
 
     /// If so, draining the decoder gets those frames out without decoding any after them.

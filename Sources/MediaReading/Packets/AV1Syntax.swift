@@ -1,17 +1,30 @@
 import FFmpegCore
 
-/// Just enough of AV1 to find the shown frames that no other frame depends on. Names follow section 5 of its
-/// specification.
+/// Just enough of AV1 to tell which frames depend on which. Names follow section 5 of its specification.
 struct AV1Syntax {
+    /// One bit for each of the eight reference slots.
+    typealias Slots = UInt8
+
+    struct FrameHeader {
+        /// Where the frame lies in its packet.
+        let bytes: Range<Int>
+        var isShown = true
+        /// Whether it only shows a frame that was decoded earlier.
+        var isReplay = false
+        var reads: Slots = 0
+        var refreshes: Slots = 0
+    }
+
     private enum UnitType: UInt8 {
         case sequenceHeader = 1
         case temporalDelimiter = 2
+        case frameHeader = 3
         case frame = 6
     }
 
     private struct Unit {
         let type: UnitType?
-        let start: Int
+        let bytes: Range<Int>
         let content: Slice<UnsafeRawBufferPointer>
     }
 
@@ -28,11 +41,6 @@ struct AV1Syntax {
     /// Nil until a sequence header has been seen, and for one with layers, frame ids or timing.
     private var sequence: Sequence?
 
-    /// Nil for other codecs.
-    init?(codec: CodecParameters) {
-        guard codec.name == "av1" else { return nil }
-    }
-
     /// Takes in the sequence header that a keyframe carries. Packets must come in the order in which they are decoded.
     mutating func learn(from packet: Packet) {
         guard packet.isKey else { return }
@@ -40,15 +48,20 @@ struct AV1Syntax {
         sequence = header.flatMap { try? Self.sequence(from: $0) }
     }
 
-    /// How many of the packet's bytes later frames need: none, or those of the hidden frames before the shown one.
-    /// Nil if they may need all.
-    func lengthWithoutShownFrame(of packet: Packet) -> Int? {
-        guard let sequence, !packet.isKey, packet.newConfiguration == nil else { return nil }
+    /// Whether the packet opens with a shown keyframe, which refreshes every slot.
+    static func startsAfresh(_ packet: Packet) -> Bool {
+        let shownKeyframe: UInt8 = 0b0001
+        guard packet.isKey else { return false }
+        let first = units(in: packet.bytes).first { $0.type == .frame || $0.type == .frameHeader }
+        return first?.content.first.map { $0 >> 4 } == shownKeyframe
+    }
+
+    /// Nil unless the packet holds nothing but plain inter frames and replays.
+    func frames(in packet: Packet) -> [FrameHeader]? {
+        guard let sequence, packet.newConfiguration == nil else { return nil }
         let units = Self.units(in: packet.bytes).filter { $0.type != .temporalDelimiter }
-        guard let last = units.last, units.allSatisfy({ $0.type == .frame }),
-            (try? Self.isShownAndForgotten(last, in: sequence)) == true
-        else { return nil }
-        return units.count == 1 ? 0 : last.start
+        let frames = units.compactMap { try? Self.frameHeader(from: $0, in: sequence) }
+        return frames.isEmpty || frames.count < units.count ? nil : frames
     }
 
     /// A malformed packet has none.
@@ -64,7 +77,7 @@ struct AV1Syntax {
                 size >= 0, size <= bytes.count - offset
             else { return [] }
             let type = UnitType(rawValue: bytes[start] >> 3 & 15)
-            units.append(Unit(type: type, start: start, content: bytes[offset..<offset + size]))
+            units.append(Unit(type: type, bytes: start..<offset + size, content: bytes[offset..<offset + size]))
             offset += size
         }
         return units
@@ -111,22 +124,33 @@ struct AV1Syntax {
         return sequence
     }
 
-    /// Whether the frame is shown at once, and kept in no reference slot.
-    private static func isShownAndForgotten(_ unit: Unit, in sequence: Sequence) throws -> Bool {
+    private static func frameHeader(from unit: Unit, in sequence: Sequence) throws -> FrameHeader? {
         let interFrame = 1
+        let referenceCount = 7
+        guard unit.type == .frame || unit.type == .frameHeader else { return nil }
         var bits = BitReader(unit.content)
-        let showsExistingFrame = try bits.flag()
-        let type = try bits.number(bits: 2)
-        let isShown = try bits.flag()
-        // Such a frame can empty reference slots.
+        var header = FrameHeader(bytes: unit.bytes)
+        header.isReplay = try bits.flag()
+        if header.isReplay {
+            header.reads = 1 << (try bits.number(bits: 3))
+            return header
+        }
+        guard unit.type == .frame, try bits.number(bits: 2) == interFrame else { return nil }
+        header.isShown = try bits.flag()
+        if !header.isShown { try bits.skip(1) }  // showable_frame
+        // Such a frame checks every slot.
         let isErrorResilient = try bits.flag()
-        guard !showsExistingFrame, type == interFrame, isShown, !isErrorResilient else { return false }
+        guard !isErrorResilient else { return nil }
         try bits.skip(1)  // disable_cdf_update
-        let hasScreenTools =
-            try sequence.screenContentTools == .perFrame ? bits.flag() : sequence.screenContentTools == .on
+        let tools = sequence.screenContentTools
+        let hasScreenTools = try tools == .perFrame ? bits.flag() : tools == .on
         if hasScreenTools, sequence.integerMotion == .perFrame { try bits.skip(1) }
         try bits.skip(1 + sequence.orderHintBits + 3)  // frame_size_override_flag, order_hint, primary_ref_frame
-        let refreshedSlots = try bits.number(bits: 8)
-        return refreshedSlots == 0
+        header.refreshes = Slots(try bits.number(bits: 8))
+        // Such a frame works out its references from every slot.
+        let hasShortSignalling = try sequence.orderHintBits > 0 && bits.flag()
+        guard !hasShortSignalling else { return nil }
+        for _ in 0..<referenceCount { header.reads |= 1 << (try bits.number(bits: 3)) }
+        return header
     }
 }

@@ -85,6 +85,12 @@ package final class PacketCursor: @unchecked Sendable {
         while !hasSettled(tick), !isFull, try readAhead() {}
     }
 
+    /// The queue, read ahead to hold this many packets if it can.
+    func packetsAhead(wanting count: Int) throws -> ArraySlice<Packet> {
+        while queue.count < count, !isFull, try readAhead() {}
+        return queue
+    }
+
     /// Reads through `target`, dropping whatever lies before the last keyframe at or before `limit`.
     /// - Returns: Whether anything was dropped, which puts that keyframe next.
     func skipToKeyframe(by limit: Int64, for target: Int64) throws -> Bool {

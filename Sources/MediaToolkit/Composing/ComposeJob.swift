@@ -29,6 +29,7 @@ private struct ComposeJob: MovieJob {
     private let loudness: Double?
     private let interrupt: Interrupt
     private var copyPlan: SceneCopyPlan?
+    private var untouchedSound: UntouchedSound?
     private var cause: EncodingCause?
 
     init(_ composition: Composition, settings: ExportSettings, interrupt: Interrupt) throws {
@@ -37,6 +38,9 @@ private struct ComposeJob: MovieJob {
         self.interrupt = interrupt
         loudness = settings.loudness ?? composition.loudness
         schedule = try SceneSchedule(composition, interrupt: interrupt)
+        if loudness == nil, !settings.isMuted {
+            untouchedSound = try UntouchedSound(in: schedule, interrupt: interrupt)
+        }
         if settings.preset != .auto {
             cause = .preset(settings.preset)
         } else if settings.crf != nil || settings.bitRate != nil {
@@ -80,13 +84,14 @@ private struct ComposeJob: MovieJob {
         let encoding = try videoEncoding(budget: budget)
         let copies = budget == nil ? copyPlan : nil
         var reasons = [videoReason(copies: copies, budget: budget)]
-        if sound != nil { reasons.append(.soundEncoded(.mixed)) }
+        let copiesSound = budget == nil && untouchedSound != nil
+        if sound != nil { reasons.append(copiesSound ? .soundCopied(codec: "AAC") : .soundEncoded(.mixed)) }
         if encoding.isShrunk { reasons.append(.shrunk(encoding.size)) }
         let copiedRate = copies?.copies.first?.range.timeline.stream.codec.bitRate.map(Double.init)
         let bits = (copiedRate ?? encoding.likelyBitRate(frameRate: frameRate)) + Double(sound?.bitRate ?? 0)
         return ExportPlan(
             video: copies.map { $0.encodedStretches.isEmpty ? .copied : .smartCut } ?? .encoded,
-            audio: sound.map { _ in .encoded },
+            audio: sound.map { _ in copiesSound ? .copied : .encoded },
             reasons: reasons.map(\.description), droppedTracks: [], size: encoding.size, duration: schedule.duration,
             estimatedBytes: movie.bytes(atBitRate: bits, sound: sound?.format))
     }
@@ -100,6 +105,8 @@ private struct ComposeJob: MovieJob {
             } catch let obstacle as CopyObstacle where copyPlan != nil {
                 copyPlan = nil
                 cause = .obstacle(obstacle)
+            } catch is SoundCopyObstacle where untouchedSound != nil {
+                untouchedSound = nil
             }
         }
     }
@@ -130,7 +137,9 @@ private struct ComposeJob: MovieJob {
         let encoding = try videoEncoding(budget: budget)
         let splice = try (budget == nil ? copyPlan : nil).flatMap { try self.splice($0, encoding: encoding, in: scope) }
         var tracks: [any PacketSource] = [try splice ?? encodedVideo(encoding, in: scope)]
-        if let (format, bitRate) = soundEncoding(budget: budget) {
+        if budget == nil, let untouchedSound {
+            tracks.append(try untouchedSound.packets(in: scope))
+        } else if let (format, bitRate) = soundEncoding(budget: budget) {
             let mix = try LoudnessCorrection.applied(target: loudness, in: scope) {
                 try schedule.sound(in: scope).converted(to: format)
             }

@@ -43,6 +43,14 @@ struct ComposeTests {
         #expect(frames.firstIndex { Stamp.pixel($0, 20, 70).allSatisfy { $0 > 250 } } == 60)
     }
 
+    @Test(arguments: [("", ExportPlan.Treatment.copied), (#", "gain": 0.5"#, .encoded), (#", "start": 1"#, .encoded)])
+    func soundIsCopiedOnlyIfNothingChangesIt(change: String, treatment: ExportPlan.Treatment) async throws {
+        try scratch.make("beep.mp4", sources: ["color=s=64x64:r=30:d=3", Heard.beep(at: 2, of: 3)], "-c:a aac")
+        let report = try await compose(#""clips": [{"source": "beep.mp4"\#(change)}], "slots": [{"text": "a"}]"#)
+        #expect(report.plan.audio == treatment)
+        #expect(abs(try #require(Heard(story).onsets.first) - (change.contains("start") ? 1 : 2)) < 0.003)
+    }
+
     @Test func slotsBlendInOrderAndAreCutOffAtTheEdge() async throws {
         try scratch.make("grey.png", sources: ["color=0x808080:s=256x144:d=0.04,format=rgb24"])
         try await compose(

@@ -36,14 +36,14 @@ struct DecodingWorkTests {
     }
 
     @Test(arguments: ["libsvtav1 -preset 11", "libsvtav1 -preset 11 -svtav1-params film-grain=8:scm=1"])
-    func av1FramesThatFillNoReferenceSlotAreSkipped(encoder: String) async throws {
+    func av1FramesThatNothingWantedDependsOnAreSkipped(encoder: String) async throws {
         let clip = Clip("skipped-\(encoder.count).mp4", "-c:v \(encoder) -g 64")
         var generator = ImageGenerator(try clip.url())
         generator.threadCount = 1
         let time = MediaTime(value: 61, timescale: 30)
         let picture = try await generator.image(at: time).image
         let counts = try generator.asset.file(.init()).container.statistics.counts
-        #expect(counts.skippedFrames == 30)
+        #expect(counts.skippedFrames > 45)
         generator.decoding.skipsFrames = false
         #expect(try await generator.image(at: time).image == picture && Stamp.number(in: picture) == 61)
     }

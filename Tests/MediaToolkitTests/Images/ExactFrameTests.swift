@@ -96,7 +96,11 @@ struct ExactFrameTests {
                 "-c:v libx265 -preset ultrafast -x265-params log-level=none:bframes=\(min(bFrames, 4)):open-gop=\(isOpen)",
                 pick("mp4", "mkv", "ts")
             ),
-            ("-c:v mpeg2video -q:v 4", pick("ts", "vob", "mkv")))
+            ("-c:v mpeg2video -q:v 4", pick("ts", "vob", "mkv")),
+            (
+                "-c:v libsvtav1 -preset 11 -svtav1-params hierarchical-levels=\(pick(3, 4)):irefresh-type=\(isOpen + 1)",
+                pick("mp4", "mkv")
+            ))
         let start = container == "avi" ? 0 : pick(0, 0, 3, 5000)
         let clip = Clip(
             "random-\(seed).\(container)", "\(codec) -g \(gop) -bf \(bFrames) -output_ts_offset \(start)",
