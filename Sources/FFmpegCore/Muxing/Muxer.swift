@@ -36,6 +36,8 @@ package final class Muxer {
         for (key, value) in metadata { av_dict_set(&context.pointee.metadata, key, value, 0) }
         for track in tracks { try add(track) }
         try check(withDictionary(format.options) { avformat_write_header(context, &$0) })
+        // A fragmented MP4 turns off the filter that unwraps ADTS, though a delayed header can wait for what that finds.
+        context.pointee.flags |= AVFMT_FLAG_AUTO_BSF
     }
 
     deinit { withExtendedLifetime(output) { avformat_free_context(context) } }

@@ -57,6 +57,20 @@ struct PictureTests {
         }
     }
 
+    @Test(arguments: ["257x145", "1030x38", "2x2"], ["tv", "pc"])
+    func aFullSizePictureIsFFmpegsMostExactOne(size: String, range: String) async throws {
+        let source = try scratch.make(
+            "a.mkv", sources: ["testsrc2=s=320x180:d=0.04"],
+            "-vf gblur=sigma=2,scale=\(size):out_color_matrix=bt709:out_range=\(range),format=yuv420p -c:v ffv1 "
+                + "-colorspace bt709 -color_range \(range) -chroma_sample_location center")
+        let wanted = try ffmpeg(
+            ["-i", source.path] + "-sws_flags bicubic+accurate_rnd+full_chroma_int -pix_fmt rgba -f rawvideo -".words)
+        let image = try await ImageGenerator(source).image(at: .zero).image
+        #expect(
+            try image.meanError(from: RasterImage(size: image.size, rgba: Array(wanted)))
+                < (size == "257x145" ? 2 : 0.5))
+    }
+
     @Test(arguments: colorClips) func aPNGHoldsTheVeryPixelsOfTheImage(clip: Clip) async throws {
         var generator = ImageGenerator(try clip.url())
         for box in [nil, PixelSize(width: 101, height: 101)] {

@@ -46,10 +46,13 @@ struct StreamTests {
         #expect(try await ImageGenerator(report.playlist).numbers(at: times) == wanted && wanted.last == 149)
     }
 
-    @Test(arguments: ["aac", "flac"]) func soundStaysInSyncAndHasNoGap(codec: String) async throws {
+    @Test(arguments: [("aac", "a.mp4"), ("aac", "a.ts"), ("aac", "a.flv"), ("flac", "a.mkv")])
+    func soundStaysInSyncAndHasNoGap(codec: String, name: String) async throws {
         let source = try scratch.make(
-            codec == "aac" ? "a.mp4" : "a.mkv", sources: ["color=s=64x64:r=30:d=5", Heard.beep(at: 3.98, of: 5)],
+            name, sources: ["color=s=64x64:r=30:d=5", Heard.beep(at: 3.98, of: 5)],
             "-c:a \(codec)")
+        // Without an edit list, the source's own priming delays its sound.
+        let wanted = try Heard(source).onsets[0] - 1
         let (report, master) = try await scratch.stream(source) {
             $0.start = .time(seconds(1))
             $0.segmentDuration = seconds(1)
@@ -58,7 +61,7 @@ struct StreamTests {
         let sound = try master.playlists("MEDIA")[0].joined(as: scratch["sound.mp4"])
         let picture = try master.playlists("STREAM-INF")[0].joined(as: scratch["picture.mp4"])
         let starts = try [sound, picture].map { try Double(ffprobe("frame=pts_time", of: $0)[0]) ?? .nan }
-        #expect(abs(try starts[0] + Heard(sound).onsets[0] - starts[1] - 2.98) < 0.003)
+        #expect(abs(try starts[0] + Heard(sound).onsets[0] - starts[1] - wanted) < 0.003)
         let ticks = try ffprobe("packet=pts", of: sound).compactMap { Int($0) }
         #expect(Set(zip(ticks, ticks.dropFirst()).map { $1 - $0 }) == [1024])
     }
