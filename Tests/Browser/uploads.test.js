@@ -22,7 +22,8 @@ function makeUploads(site, recipe) {
   ffmpeg("-ss", "5", "-i", at("silent.mp4"), "-frames:v", "1", at("in/b.png"));
   ffmpeg("-f", "lavfi", "-i", "sine=d=30", "-af", "volume=t/30:eval=frame", at("in/c.opus"));
   fs.writeFileSync(at("recipe.json"), JSON.stringify({ version: 1, poster: true, placeholder: true, ...recipe }));
-  mediatool(0, "batch", at("in"), "--kinds", "video,photo,audio", "--recipe", at("recipe.json"), "-o", at("out"), "--preview");
+  mediatool(0, "batch", at("in"), "--kinds", "video,photo,audio", "--recipe", at("recipe.json"),
+    "-o", at("out"), "--preview");
   return at("out");
 }
 
@@ -62,7 +63,8 @@ pageTest("a ladder plays from nginx, through a seek", async (open, site) => {
       await new Promise((resolve) => video.addEventListener("seeked", resolve));
       await new Promise((resolve) => video.addEventListener("timeupdate", () => video.currentTime > 42 && resolve()));
       video.pause();
-      return { source: video.currentSrc, time: video.currentTime, duration: video.duration, heard: video.webkitAudioDecodedByteCount };
+      const heard = video.webkitAudioDecodedByteCount;
+      return { source: video.currentSrc, time: video.currentTime, duration: video.duration, heard };
     });
     assert.match(state.source, /master\.m3u8$/);
     assert.ok(Math.abs(state.duration - 60) < 0.6, `lasts ${state.duration}`);
@@ -84,7 +86,8 @@ pageTest("from disk, the MP4 stands in for the ladder, a photo has its time, and
     const sound = document.querySelector(".face video");
     return sound !== null && sound.currentSrc.endsWith("audio.m4a") && sound.currentTime > 0;
   });
-  const heights = await page.run(() => Array.from(document.querySelectorAll(".face .waveform i"), (bar) => bar.offsetHeight));
+  const heights = await page.run(() =>
+    Array.from(document.querySelectorAll(".face .waveform i"), (bar) => bar.offsetHeight));
   assert.equal(heights.length, 50);
   assert.ok(Math.abs(heights[24] / heights[49] - 0.5) < 0.06, String(heights));
 });

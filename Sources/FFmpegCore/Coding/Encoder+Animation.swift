@@ -28,11 +28,3 @@ extension Encoder {
         context.pointee.time_base = timeBase.rational
     }
 }
-
-extension Frame {
-    /// The image in the layout that libwebp and the palette filters take.
-    package convenience init(animating image: RasterImage) throws {
-        try self.init(
-            sharing: Scaler().scale(Frame(image), tags: .jpeg, to: image.size, format: .bgra, isFullRange: true))
-    }
-}

@@ -13,6 +13,12 @@ extension Frame {
         }
     }
 
+    /// The image in the layout that libwebp and the palette filters take.
+    package convenience init(animating image: RasterImage) throws {
+        try self.init(
+            sharing: Scaler().scale(Frame(image), tags: .jpeg, to: image.size, format: .bgra, isFullRange: true))
+    }
+
     /// The pixels of an RGBA frame.
     func rasterImage(turned orientation: Orientation) throws -> RasterImage {
         // Swift ends the process when it cannot allocate, so C asks first for anything large.

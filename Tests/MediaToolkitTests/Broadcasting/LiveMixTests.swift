@@ -101,14 +101,14 @@ struct LiveMixTests {
         let second = beep + [Int16](repeating: 0, count: 22050 - beep.count)
         let beeps = Array(repeatElement(second, count: 4).joined())
         let clock = try await live.start(session)
-async let pushedAt = {
-    try await microphone.push(AudioBuffer(samples: beeps, sampleRate: 22050, channelCount: 1))
-    return clock.now
-}()
-// In steps, so that a busy machine cannot keep the pusher from its turn.
-for step in 1...130 { try await clock.run(until: Double(step) / 30 + 0.001) }
-clock.release()
-#expect(try await pushedAt > seconds(3.5))
+        async let pushedAt = {
+            try await microphone.push(AudioBuffer(samples: beeps, sampleRate: 22050, channelCount: 1))
+            return clock.now
+        }()
+        // In steps, so that a busy machine cannot keep the pusher from its turn.
+        for step in 1...130 { try await clock.run(until: Double(step) / 30 + 0.001) }
+        clock.release()
+        #expect(try await pushedAt > seconds(3.5))
         try await session.report()
         let onsets = try Heard(live.recording).onsets
         #expect(zip(onsets, onsets.dropFirst()).map { abs($1 - $0 - 1) < 0.003 } == [true, true, true], "\(onsets)")
