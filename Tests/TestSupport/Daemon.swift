@@ -27,7 +27,8 @@ package func freePort() throws -> Int { try Listener().port }
 
 /// Blocks until the condition holds, for a minute at most.
 package func waitUntil(_ what: String, _ condition: () throws -> Bool) throws {
-    for _ in 0..<3000 {
+    let deadline = ContinuousClock.now + .seconds(60)
+    while .now < deadline {
         if try condition() { return }
         usleep(20_000)
     }

@@ -50,6 +50,8 @@ package final class Uplink: PacketSink, Sendable {
 
     private static let firstConnectionTime = Duration.seconds(12)
     private static let drainingTime = Duration.seconds(2)
+    /// An SRT receiver holds packets back for its latency, and drops those that it still has when we hang up.
+    private static let srtLingerTime = Duration.milliseconds(750)
     private static let backOffSeconds = [0.25, 0.5, 1, 1, 2]
     /// Sound is never dropped, so a link that cannot even carry that is as good as lost.
     private static let longestDelay = 6.0
@@ -212,6 +214,7 @@ package final class Uplink: PacketSink, Sendable {
             state.update { $0.meter.didWrite(packet.bytes.count) }
         }
         try muxer.finish()
+        if address.isSRT { try interrupt.sleep(for: Self.srtLingerTime) }
     }
 
     /// Nil after the last.

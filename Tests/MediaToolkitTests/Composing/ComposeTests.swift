@@ -97,7 +97,8 @@ struct ComposeTests {
             "slots": [{"source": "song.wav", "gain": 0.5, "loop": true, "duck": true}]
             """)
         let heard = try Heard(story)
-        let voice = try Heard(scratch["a.mp4"])[1..<1.5].level(at: 330)
+        let monoShare = 0.5.squareRoot()
+        let voice = try Heard(scratch["a.mp4"])[1..<1.5].level(at: 330) * monoShare
         #expect(abs(heard[1.1..<1.3].level(at: 330) / voice - 1) < 0.15)
         #expect(abs(heard[1.2..<1.7].level(at: 1000) / heard[4.2..<4.7].level(at: 1000) - 0.25) < 0.02)
     }

@@ -16,7 +16,7 @@ struct PictureTests {
     {
         let filters =
             "format=gbrp,zscale=min=gbr:rin=pc:tin=bt709:pin=bt709:r=tv:npl=203:agamma=false:\(target),format=\(format)"
-        return Clip(name, Clip.x265, filters: filters, tags: tags, frames: 3)
+        return Clip(name, "\(Clip.x265) -crf 8", filters: filters, tags: tags, frames: 3)
     }
 
     private static let wide = "-colorspace bt2020nc -color_primaries bt2020 -color_trc"
