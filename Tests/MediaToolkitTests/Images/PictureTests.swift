@@ -67,7 +67,7 @@ struct PictureTests {
             ["-i", source.path] + "-sws_flags bicubic+accurate_rnd+full_chroma_int -pix_fmt rgba -f rawvideo -".words)
         let image = try await ImageGenerator(source).image(at: .zero).image
         #expect(
-            try image.meanError(from: RasterImage(size: image.size, rgba: Array(wanted)))
+            try image.meanError(from: Array(wanted))
                 < (size == "257x145" ? 2 : 0.5))
     }
 
