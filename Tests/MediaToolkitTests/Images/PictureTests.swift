@@ -61,14 +61,13 @@ struct PictureTests {
     func aFullSizePictureIsFFmpegsMostExactOne(size: String, range: String) async throws {
         let source = try scratch.make(
             "a.mkv", sources: ["testsrc2=s=320x180:d=0.04"],
-            "-vf gblur=sigma=2,scale=\(size):out_color_matrix=bt709:out_range=\(range),format=yuv420p -c:v ffv1 "
+            "-vf gblur=sigma=2,scale=\(size):out_color_matrix=bt709:out_range=\(range),setsar=1,format=yuv420p -c:v ffv1 "
                 + "-colorspace bt709 -color_range \(range) -chroma_sample_location center")
         let wanted = try ffmpeg(
             ["-i", source.path] + "-sws_flags bicubic+accurate_rnd+full_chroma_int -pix_fmt rgba -f rawvideo -".words)
         let image = try await ImageGenerator(source).image(at: .zero).image
-        #expect(
-            try image.meanError(from: Array(wanted))
-                < (size == "257x145" ? 2 : 0.5))
+        // At an odd size, FFmpeg stretches the chroma by half a sample.
+        #expect(image.meanError(from: Array(wanted)) < (size == "257x145" ? 2 : 0.1))
     }
 
     @Test(arguments: colorClips) func aPNGHoldsTheVeryPixelsOfTheImage(clip: Clip) async throws {
