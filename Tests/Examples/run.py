@@ -149,7 +149,8 @@ class Examples(unittest.TestCase):
                     self.assertTrue(path.exists())
                     if anchor:
                         headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
-                        self.assertIn(anchor, [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings])
+                        anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+                    self.assertIn(anchor, anchors)
 
 
 if __name__ == "__main__":
