@@ -105,12 +105,12 @@ def transcode(clips: Clips) -> Workload:
 
 
 def phone_hdr(clips: Clips) -> Workload:
-    video = clips.video("hdr", 4)
+    video = clips.video("hdr", 8)
     tone_map = ("zscale=1280:720:t=linear:npl=203:agamma=false,format=gbrpf32le,zscale=p=bt709,"
                 "tonemap=mobius:0.75:desat=0,zscale=t=bt709:m=bt709:r=tv,format=yuv420p")
     return Workload(video, 'export "$VIDEO" --preset 720p -o out.mp4',
                     {"ffmpeg": f'{FFMPEG} -i "$VIDEO" -vf {tone_map} {X264} -c:a copy out.mp4'},
-                    checks.plays(range(4 * RATE)), quality.likeness(video, tone_map, 720))
+                    checks.plays(range(8 * RATE)), quality.likeness(video, tone_map, 720))
 
 
 def ladder(video: Path) -> Workload:
@@ -131,13 +131,13 @@ def story(clips: Clips) -> Workload:
     scene = clips.document("story.json", {
         "version": 1, "size": "720x1280", "clips": [{"source": str(video), "aspect": "blur"}],
         "slots": [{"source": str(logo), "position": [40, 40], "size": "320x180", "opacity": 0.8}]})
-    graph = ("[0:v]split[a][b];[a]crop=404:720,scale=90:160,boxblur=6:3,scale=720:1280[back];[b]scale=720:406[front];"
-             "[1]format=rgba,colorchannelmixer=aa=0.8[logo];[back][front]overlay=0:436[c];[c][logo]overlay=40:40")
+    graph = ("[0:v]split[a][b];[a]crop=404:720,scale=90:160,boxblur=6:3,scale=720:1280[back];[b]scale=720:404[front];"
+             "[1]format=rgba,colorchannelmixer=aa=0.8[logo];[back][front]overlay=0:438[c];[c][logo]overlay=40:40")
     peer = f"{FFMPEG} -i \"$VIDEO\" -i {shlex.quote(str(logo))} -filter_complex '{graph}' {X264} -c:a aac out.mp4"
-    front = "crop=720:406:0:436"
+    front = "crop=720:404:0:438"
     return Workload(video, f"compose --scene {shlex.quote(str(scene))} -o out.mp4", {"ffmpeg": peer},
                     checks.plays(range(8 * RATE), before=front),
-                    quality.likeness(video, "scale=720:406", 1280, found=front))
+                    quality.likeness(video, "scale=720:404", 1280, found=front))
 
 
 def photos(clips: Clips, extension: str) -> Workload:

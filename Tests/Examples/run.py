@@ -150,7 +150,7 @@ class Examples(unittest.TestCase):
                     if anchor:
                         headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
                         anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
-                    self.assertIn(anchor, anchors)
+                        self.assertIn(anchor, anchors)
 
 
 if __name__ == "__main__":
