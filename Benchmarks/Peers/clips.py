@@ -45,7 +45,9 @@ class Clips:
 
     def video(self, encoding: str, seconds: int = 64, extension: str = "mp4") -> Path:
         """720p30 with sound, unless the encoding says otherwise."""
-        sound = self._made("sound.m4a", "-f", "lavfi", "-i", "sine=sample_rate=48000:duration=8")
+        # Not a tone, whose cost to an AAC encoder is nothing like that of speech or music.
+        noise = "anoisesrc=color=pink:amplitude=0.2:seed=1:sample_rate=48000:duration=8,tremolo=f=3:d=0.9"
+        sound = self._made("noise.m4a", "-f", "lavfi", "-i", noise)
         return self._made(f"{encoding}-{seconds}.{extension}", "-stream_loop", -1, "-i", self._cycle(encoding),
                           "-stream_loop", -1, "-i", sound, "-frames:v", seconds * RATE, "-c", "copy")
 
