@@ -70,7 +70,8 @@ package final class PictureRenderer {
         }
         let source = try prepare(frame, for: size)
         if source.isPlain {
-            return try scaler.scale(source.frame, tags: source.tags, to: size, format: layout, isFullRange: true)
+            return try RGBConversion(of: source.frame, tags: source.tags, to: size, format: layout)?.bytes()
+                ?? scaler.scale(source.frame, tags: source.tags, to: size, format: layout, isFullRange: true)
                 .packedBytes()
         }
         let image = try sRGB(source).rasterImage(turned: source.orientation)

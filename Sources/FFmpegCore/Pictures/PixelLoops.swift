@@ -36,18 +36,3 @@ extension mt_ycbcr_matrix {
         self.init(rows: (rows[0], rows[1], rows[2]))
     }
 }
-
-extension Frame {
-    /// The frame in packed RGB, several times as quickly as FFmpeg's scaler makes the same picture.
-    /// Nil unless it is 8-bit 4:2:0 and the format is one of ours.
-    func convertedToRGB(_ target: PixelFormat, tags: ColorTags) throws -> Frame? {
-        let layouts: [PixelFormat: mt_rgb_layout] = [.rgb: MT_LAYOUT_RGB, .rgba: MT_LAYOUT_RGBA, .bgra: MT_LAYOUT_BGRA]
-        guard format.isEightBit420, let layout = layouts[target], let toRGB = tags.toRGB else { return nil }
-        let result = try Frame(size: size, format: target)
-        let pixels = result.planes(of: UInt8.self)[0]
-        var source = mt_planes(self)
-        var matrix = mt_rgb_matrix(toRGB, levels: tags.levels, sampleScale: 1, white: 255)
-        mt_planes_to_rgb(&source, &matrix, layout, pixels.start, pixels.stride)
-        return withExtendedLifetime(self) { result }
-    }
-}

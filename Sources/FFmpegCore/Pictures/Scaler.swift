@@ -39,7 +39,9 @@ final class Scaler {
     ) throws
         -> Frame
     {
-        if frame.size == size, let converted = try frame.convertedToRGB(format, tags: tags) { return converted }
+        if let conversion = RGBConversion(of: frame, tags: tags, to: size, format: format) {
+            return try conversion.frame()
+        }
         let isLeft = frame.hasChromaOnTheLeft
         // The bicubic filter's cost follows the source's size. Quick halvings first leave it at least 2:1 to smooth.
         var frame = frame

@@ -43,9 +43,12 @@ public struct AssetReader: Sendable {
             let file = try asset.file(scope.interrupt)
             let renderer = file.makeRenderer(for: try file.timeline(scope.interrupt))
             let stretch = try stretch(range, of: file, in: scope)
+            // Frames wait for their references, so it takes a thread more than there are cores to fill them.
+            let threads = threadCount == nil ? scope.threadCount + 1 : scope.threadCount
             let pictures: any PictureSource =
                 try frameDuration.map { try SampledPictures(stretch, frameDuration: $0, of: file, in: scope) }
-                ?? AssetPictures(VideoRange(stretch, of: file, interrupt: scope.interrupt), of: file, in: scope)
+                ?? AssetPictures(
+                    VideoRange(stretch, of: file, interrupt: scope.interrupt), of: file, threads: threads, in: scope)
             let decoded = pictures.readingAhead(in: scope)
             return {
                 guard let timed = try decoded.next() else { return nil }
