@@ -113,14 +113,14 @@ extension Batch {
         public init() {}
 
         /// A poster, a placeholder, a storyboard and an `auto` export, each with its defaults.
-        public static var standard: Recipe {
+        public static let standard: Recipe = {
             var recipe = Recipe()
             recipe.poster = Poster()
             recipe.placeholder = Blur()
             recipe.storyboard = StoryboardWriter.Settings()
             recipe.video = ExportSettings()
             return recipe
-        }
+        }()
 
         /// The outputs that the recipe asks for.
         public var outputs: [Output] { Output.allCases.filter { options(of: $0) != nil } }

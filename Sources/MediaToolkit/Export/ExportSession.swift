@@ -39,10 +39,11 @@ public final class ExportSession: Sendable {
     private let interrupt = Interrupt()
 
     /// Creates a session for one export. By default it works on all the cores that the process may use.
-    public convenience init(asset: MediaAsset, settings: ExportSettings, threadCount: Int? = nil) {
-        self.init(asset: asset, settings: settings, threadCount: threadCount) {
-            try ExportJob(file: asset.file($0), settings: settings.following(asset), interrupt: $0)
-        }
+    public init(asset: MediaAsset, settings: ExportSettings, threadCount: Int? = nil) {
+        self.asset = asset
+        self.settings = settings
+        self.threadCount = threadCount
+        makeJob = { try ExportJob(file: asset.file($0), settings: settings.following(asset), interrupt: $0) }
     }
 
     init(
