@@ -8,10 +8,13 @@ package struct LateLibrary: @unchecked Sendable {
 
     /// - Throws: `unsupportedCodec`, naming the package, if the library is not installed.
     package init(_ file: String, package: String, neededFor purpose: String) throws(MediaError) {
+        let opened = dlopen(file, RTLD_LAZY)
+        let cause = opened == nil ? dlerror().map { String(cString: $0) } : nil
         missing = MediaError(
-            .unsupportedCodec, "\(file), which \(purpose) needs, cannot be loaded. Install \(package).")
-        guard let handle = dlopen(file, RTLD_LAZY) else { throw missing }
-        self.handle = handle
+            .unsupportedCodec,
+            "\(file), which \(purpose) needs, cannot be loaded: \(cause ?? "it lacks a function"). Install \(package).")
+        guard let opened else { throw missing }
+        handle = opened
     }
 
     /// `Function` must be the C function's own type.

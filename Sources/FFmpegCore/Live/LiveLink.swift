@@ -86,6 +86,10 @@ package final class LiveLink: MuxerOutput {
     private var mustGiveUp: Bool { interrupt.isRaised || deadline.map { $0 <= .now } == true }
 
     private func failure(status: Int32, _ complaints: FFmpegLog.Complaints) -> MediaError {
+        if status == MT_NO_PROTOCOL {
+            return MediaError(
+                .unsupportedCodec, "This FFmpeg lacks the protocol of \(address). Install a build that has it.")
+        }
         if complaints.contains(.wrongHostName) {
             return MediaError(.rejected, "The certificate of \(address) is for another host. Check the URL.")
         }
