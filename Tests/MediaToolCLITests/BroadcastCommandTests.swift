@@ -82,7 +82,7 @@ import Testing
         #expect(
             result.exitCode == 0 && result.errors.contains("microphone:room.monitor")
                 && result.errors.contains("screen::"), "\(result.errors)")
-        let stream = try ingest.streams()[0]
+        let stream = try #require(ingest.streams().first)
         #expect(try Stamp.frames(of: stream).last.map { Stamp.pixel($0, 9, 9).allSatisfy { $0 > 245 } } == true)
         let heard = try Heard(stream)
         #expect(stride(from: 1, to: 4.9, by: 0.1).contains { heard[$0..<$0 + 0.05].level(at: 700) > 0.05 })

@@ -93,10 +93,13 @@ package final class LiveLink: MuxerOutput {
         if complaints.contains(.wrongHostName) {
             return MediaError(.rejected, "The certificate of \(address) is for another host. Check the URL.")
         }
+        // OpenSSL, unlike GnuTLS, has one complaint for both.
         if complaints.contains(.untrustedCertificate) {
             return MediaError(
                 .rejected,
-                advising: "The certificate of \(address) is not trusted. Name its authority with \(.authorities).")
+                advising:
+                    "The certificate of \(address) is not trusted, or is for another host. Name its authority with \(.authorities)."
+            )
         }
         if complaints.contains(.unknownHost) {
             return MediaError(.network, "The host of \(address) was not found. Check the URL and the network.")
