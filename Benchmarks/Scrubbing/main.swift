@@ -18,7 +18,8 @@ struct Drag {
     init(url: URL, span: MediaTime, startsBackwards: Bool) {
         let rising = (0...Self.movesEachWay).map { span.scaled(by: Int64($0), over: Int64(Self.movesEachWay)) }
         let out = startsBackwards ? rising.reversed() : rising
-        (self.url, times) = (url, out + out.reversed().dropFirst())
+        self.url = url
+        times = out + out.reversed().dropFirst()
     }
 
     /// For each move, the milliseconds until a picture for it or for a newer one.
@@ -35,9 +36,11 @@ struct Drag {
             }
             finger.finish()
         }
-        var (waits, exactCount) = ([Double](), 0)
+        var waits = [Double]()
+        var exactCount = 0
         for await result in Scrubber(asset: asset, maximumSize: Self.box).previews(for: stream) {
-            let (preview, made) = (try result.get(), moves.update { $0 })
+            let preview = try result.get()
+            let made = moves.update { $0 }
             // Each time comes twice. The earlier reading is the one that cannot flatter the result.
             let answered = times[max(0, waits.count - 1)...].firstIndex(of: preview.requestedTime) ?? 0
             waits += made[..<(answered + 1)].dropFirst(waits.count).map { $0.duration(to: .now) / .milliseconds(1) }

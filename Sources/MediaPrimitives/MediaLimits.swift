@@ -34,3 +34,11 @@ public struct MediaLimits: Hashable, Sendable, Codable {
         )
     }
 }
+
+extension MediaError {
+    /// For an input that is past `MediaLimits.maximumInputBytes`.
+    package init(over limit: Int64, cameFrom name: String) {
+        self.init(
+            .limitExceeded, advising: "Over \(Quantity.text(limit)) came from \(name). Raise \(.maximumInputBytes).")
+    }
+}

@@ -17,7 +17,8 @@ final class Supervisor: Sendable {
     private let stop = Mutex<(error: MediaError, exitCode: Int32)?>(nil)
 
     init(printsJSON: Bool, isQuiet: Bool) {
-        (self.printsJSON, self.isQuiet) = (printsJSON, isQuiet)
+        self.printsJSON = printsJSON
+        self.isQuiet = isQuiet
         // A closed pipe and a file size limit then fail the write, which is reported like any other.
         signal(SIGPIPE, SIG_IGN)
         signal(SIGXFSZ, SIG_IGN)

@@ -73,3 +73,8 @@ extension ByteSource {
 extension Collection<UInt8> {
     package var startsLikePlaylist: Bool { trimmingPrefix([0xEF, 0xBB, 0xBF]).starts(with: "#EXTM3U".utf8) }
 }
+
+extension Range<Int64> {
+    /// The lengths and offsets that a file can have. Sums of a few cannot overflow.
+    package static let plausibleLengths: Range<Int64> = 0..<1 << 60
+}

@@ -16,7 +16,9 @@ package struct ChildProcess: Sendable {
     private let id: pid_t
 
     package init(_ program: FilePath, arguments: [String], channel: Channel) throws(MediaError) {
-        var (actions, attributes, noSignals) = (posix_spawn_file_actions_t(), posix_spawnattr_t(), sigset_t())
+        var actions = posix_spawn_file_actions_t()
+        var attributes = posix_spawnattr_t()
+        var noSignals = sigset_t()
         posix_spawn_file_actions_init(&actions)
         posix_spawnattr_init(&attributes)
         let words = ([program] + arguments.map { FilePath($0) }).map { $0.withCString { strdup($0) } }
@@ -57,7 +59,7 @@ package struct ChildProcess: Sendable {
             while waitid(P_PID, id_t(id), &news, WEXITED | WNOWAIT) < 0, errno == EINTR {}
             hasEnded.update { $0 = true }
         }
-        guard (try? hasEnded.wait(Interrupt(), until: .now + span) { $0 ? () : nil }) != nil else { return nil }
+        guard (try? hasEnded.wait(Interrupt(), until: .now + span, holding: { $0 })) == true else { return nil }
         var status = Int32()
         guard waitpid(id, &status, WNOHANG) == id else { return .unknown }
         return status & 0x7F == 0 ? .exited(status >> 8 & 0xFF) : .signalled(status & 0x7F)

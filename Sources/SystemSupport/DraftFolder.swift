@@ -41,7 +41,7 @@ extension FilePath {
         removeIfEmptyFolder()
     }
 
-    func move(to target: FilePath) throws(MediaError) {
+    package func move(to target: FilePath) throws(MediaError) {
         let status = withCString { from in target.withCString { rename(from, $0) } }
         if status != 0 { throw MediaError(writing: target, errno: errno) }
     }

@@ -26,7 +26,7 @@ package final class FileDescriptor: Sendable {
 
     /// Scratch space in the temporary folder, gone when it is closed.
     package static func scratch() throws(MediaError) -> FileDescriptor {
-        let folder = FilePath(environmentVariable("TMPDIR") ?? "/tmp")
+        let folder = FilePath.temporaryFolder
         if let file = try? FileDescriptor(unnamedIn: folder) { return file }
         let path = folder.appending(OutputFile.temporaryName())
         defer { path.remove() }

@@ -52,7 +52,7 @@ package struct FilePath: Hashable, Comparable, Sendable, CustomStringConvertible
         bytes.map { byte in
             let character = Character(Unicode.Scalar(byte))
             let isPlain = byte < 0x80 && (character.isLetter || character.isNumber || "/-._~".contains(character))
-            return isPlain ? String(character) : (byte < 16 ? "%0" : "%") + String(byte, radix: 16, uppercase: true)
+            return isPlain ? String(character) : byte.percentEscape
         }.joined()
     }
 
@@ -62,6 +62,8 @@ package struct FilePath: Hashable, Comparable, Sendable, CustomStringConvertible
         let url = isAbsolute ? URL(string: "file://" + percentEncoded) : URL(string: percentEncoded, relativeTo: folder)
         return url ?? URL(filePath: text)
     }
+
+    package static var temporaryFolder: FilePath { FilePath(environmentVariable("TMPDIR") ?? "/tmp") }
 
     package static var workingFolder: FilePath { FilePath(".").resolved ?? FilePath("/") }
 

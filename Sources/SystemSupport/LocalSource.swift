@@ -108,15 +108,11 @@ package final class LocalSource: ByteSource {
                 if errno == EAGAIN || errno == EINTR { continue }
                 throw MediaError(reading: name, errno: errno)
             }
-            guard total + Int64(count) <= byteLimit else {
-                let limit = Quantity.text(byteLimit)
-                throw MediaError(
-                    .limitExceeded, advising: "Over \(limit) came from \(name). Raise \(.maximumInputBytes).")
-            }
+            guard total + Int64(count) <= byteLimit else { throw MediaError(over: byteLimit, cameFrom: name) }
             do {
                 try scratch.write(UnsafeRawBufferPointer(rebasing: buffer[..<count]), at: total)
             } catch {
-                throw MediaError(writing: FilePath(environmentVariable("TMPDIR") ?? "/tmp"), errno: error.code)
+                throw MediaError(writing: .temporaryFolder, errno: error.code)
             }
             total += Int64(count)
         }

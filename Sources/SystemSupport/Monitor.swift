@@ -67,6 +67,13 @@ package final class Monitor<State>: @unchecked Sendable {
         return value
     }
 
+    /// Blocks until the condition holds. False if the deadline comes first.
+    package func wait(
+        _ interrupt: Interrupt, until deadline: ContinuousClock.Instant, holding condition: (State) -> Bool
+    ) throws(MediaError) -> Bool {
+        try wait(interrupt, until: deadline, for: { condition($0) ? true : nil }) ?? false
+    }
+
     /// Blocks until the condition holds. Nothing interrupts this, so it is for joining work that has been told to stop.
     package func wait(until condition: (State) -> Bool) {
         _ = try? wait(Interrupt()) { condition($0) ? () : nil }

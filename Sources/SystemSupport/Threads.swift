@@ -12,7 +12,8 @@ private final class ThreadWork {
 /// workers would deadlock, so it serves only when the system has no thread to give.
 package func startThread(_ work: @escaping @Sendable () -> Void) {
     // A new thread inherits the mask, and the program's signals are not ours to receive.
-    var (blocked, before) = (sigset_t(), sigset_t())
+    var blocked = sigset_t()
+    var before = sigset_t()
     sigfillset(&blocked)
     for fault in [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT] { sigdelset(&blocked, fault) }
     pthread_sigmask(SIG_BLOCK, &blocked, &before)

@@ -24,11 +24,9 @@ package final class CodecParameters: @unchecked Sendable {
             codec.pointee.width = Int32(clamping: size?.width ?? 0)
             codec.pointee.height = Int32(clamping: size?.height ?? 0)
             if let pixelFormat { codec.pointee.format = pixelFormat.rawValue }
-            if let (matrix, primaries, transfer, range) = color?.native {
-                codec.pointee.color_space = matrix
-                codec.pointee.color_primaries = primaries
-                codec.pointee.color_trc = transfer
-                codec.pointee.color_range = range
+            if let color {
+                color.writeCodePoints(to: codec)
+                codec.pointee.color_range = color.nativeRange
             }
             return 0
         }

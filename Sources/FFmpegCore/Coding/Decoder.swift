@@ -105,6 +105,12 @@ package final class Decoder: FrameDecoder {
         _ = try call { avcodec_send_packet(context, nil) }
     }
 
+    /// Hands over a packet, or nil after the last, and gives each frame that is ready to `take`.
+    package func decode(_ packet: Packet?, take: (Frame) throws -> Void) throws {
+        if let packet { try send(packet) } else { try drain() }
+        while case .frame(let frame) = try receive() { try take(frame) }
+    }
+
     package func receive() throws -> Output {
         let frame = try spare ?? Frame()
         spare = frame
@@ -126,7 +132,8 @@ package final class Decoder: FrameDecoder {
     /// Forgets all frames, ready to start at another keyframe.
     package func reset() {
         avcodec_flush_buffers(context)
-        (waiting, isDraining) = (nil, false)
+        waiting = nil
+        isDraining = false
     }
 
     /// The picture that one packet holds. Where it has layers, that is the last.

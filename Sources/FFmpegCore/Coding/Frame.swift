@@ -69,11 +69,10 @@ package final class Frame: @unchecked Sendable {
             return ColorTags(frame.colorspace, frame.color_primaries, frame.color_trc, frame.color_range)
         }
         set {
-            let native = newValue.native
-            pointer.pointee.colorspace = native.0
-            pointer.pointee.color_primaries = native.1
-            pointer.pointee.color_trc = native.2
-            pointer.pointee.color_range = native.3
+            pointer.pointee.colorspace = newValue.nativeMatrix
+            pointer.pointee.color_primaries = newValue.nativePrimaries
+            pointer.pointee.color_trc = newValue.nativeTransfer
+            pointer.pointee.color_range = newValue.nativeRange
         }
     }
 

@@ -63,7 +63,8 @@ package final class Demuxer: @unchecked Sendable {
             throw MediaError(
                 status: status, .damagedInput, failure, advice: "If the file was cut short, fetch it again.")
         }
-        (context, self.complaints) = (fresh, complaints)
+        context = fresh
+        self.complaints = complaints
         let declaredColors = nativeStreams.map { ColorTags($0.pointee.codecpar.pointee) }
         if probes { probe(limits: limits) }
         // Probing replaces the container's colour tags with the codec's, even where the codec has none.
@@ -73,7 +74,7 @@ package final class Demuxer: @unchecked Sendable {
             let tags =
                 codec.pointee.codec_id == AV_CODEC_ID_VP8
                 ? declared.filled(from: probed) : probed.filled(from: declared)
-            (codec.pointee.color_space, codec.pointee.color_primaries, codec.pointee.color_trc, _) = tags.native
+            tags.writeCodePoints(to: codec)
             if tags.isFullRange == true { codec.pointee.color_range = AVCOL_RANGE_JPEG }
         }
         try gateway.check()
@@ -149,7 +150,8 @@ package final class Demuxer: @unchecked Sendable {
             var complaints: FFmpegLog.Complaints = []
             let status = FFmpegLog.listening(for: &complaints) { av_read_frame(context, packet.pointer) }
             try gateway.check()
-            if complaints.contains(.error) || status < 0 && status != MT_EOF { ownDamageCount += 1 }
+            let hasFailed = status < 0 && status != MT_EOF
+            if hasFailed || complaints.contains(.error) { ownDamageCount += 1 }
             if status == MT_EOF { break }
             if status >= 0, selection?.contains(packet.stream) != false {
                 openingEdits[packet.stream]?.correct(packet, start: streams[packet.stream].startTime ?? 0)
@@ -166,7 +168,7 @@ package final class Demuxer: @unchecked Sendable {
     /// Asks for the keyframe at or before `tick`. Where that lands is for the caller to verify.
     package func seek(stream: Int, to tick: Int64) throws -> Bool {
         guard !hasParts, listed == nil else { return false }
-        let own = min(max(tick, -1 << 59), 1 << 59) - (openingEdits[stream]?.rest ?? 0)
+        let own = tick.withinTime - (openingEdits[stream]?.rest ?? 0)
         let status = av_seek_frame(context, Int32(stream), own, AVSEEK_FLAG_BACKWARD)
         try gateway.check()
         return status >= 0

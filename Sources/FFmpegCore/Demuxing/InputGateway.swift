@@ -11,7 +11,10 @@ final class InputGateway {
         unowned let gateway: InputGateway
         var position: Int64 = 0
 
-        init(source: any ByteSource, gateway: InputGateway) { (self.source, self.gateway) = (source, gateway) }
+        init(source: any ByteSource, gateway: InputGateway) {
+            self.source = source
+            self.gateway = gateway
+        }
 
         static func from(_ opaque: UnsafeMutableRawPointer?) -> Channel? {
             opaque.map { Unmanaged<Channel>.fromOpaque($0).takeUnretainedValue() }

@@ -17,7 +17,10 @@ package final class LiveLink: MuxerOutput {
         }
 
         /// The kernel doubles this. Left alone it would hide seconds of a stalled stream, where nothing can be dropped.
-        fileprivate var sendBufferBytes: Int64 { max(16 << 10, highestBitRate / 8 * 8 / 100) }
+        fileprivate var sendBufferBytes: Int64 {
+            let milliseconds: Int64 = 80
+            return max(16 << 10, highestBitRate / 8 * milliseconds / 1000)
+        }
     }
 
     /// A link that takes no byte for this long is dead.

@@ -16,8 +16,8 @@ extension Frame {
                     // Weighted by alpha, so that what hides under see-through pixels leaves no fringe.
                     var sum = SIMD4<Float>.zero
                     for corner in 0..<4 {
-                        let x = min(2 * column + corner & 1, image.width - 1)
-                        let y = min(2 * row + corner >> 1, image.height - 1)
+                        let x = min(2 * column + corner % 2, image.width - 1)
+                        let y = min(2 * row + corner / 2, image.height - 1)
                         let pixel = pixels[y * image.width + x]
                         let rgb = SIMD3(Float(pixel.x), Float(pixel.y), Float(pixel.z))
                         colors[0][y][x] = encoding.luma(rgb)

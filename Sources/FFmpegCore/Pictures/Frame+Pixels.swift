@@ -23,7 +23,8 @@ extension Frame {
     func rasterImage(turned orientation: Orientation) throws -> RasterImage {
         // Swift ends the process when it cannot allocate, so C asks first for anything large.
         if size.area > 1 << 22 { av_free(try allocated(av_malloc(size.area * 4))) }
-        let (plane, shown) = (planes(of: UInt32.self)[0], orientation.applied(to: size))
+        let plane = planes(of: UInt32.self)[0]
+        let shown = orientation.applied(to: size)
         return RasterImage(size: shown) { bytes in
             bytes.withMemoryRebound(to: UInt32.self) { pixels in
                 guard let target = pixels.baseAddress else { return }
@@ -54,10 +55,12 @@ extension Frame {
     /// The mean difference of two 8-bit pictures' samples; infinite if their sizes differ.
     package func difference(from other: Frame) -> Double {
         guard size == other.size else { return .infinity }
-        var (total, count) = (0, 0)
+        var total = 0
+        var count = 0
         for (mine, theirs) in zip(planes(of: UInt8.self), other.planes(of: UInt8.self)) where mine.size == theirs.size {
             for y in 0..<mine.size.height {
-                let (left, right) = (mine[y], theirs[y])
+                let left = mine[y]
+                let right = theirs[y]
                 for x in 0..<mine.size.width { total &+= Int(max(left[x], right[x]) &- min(left[x], right[x])) }
             }
             count += mine.size.area
@@ -67,7 +70,8 @@ extension Frame {
 
     /// The frame at half its size; nil unless it is planar YCbCr whose planes all halve evenly.
     func halved() throws -> Frame? {
-        let (planes, sampleBytes) = (planes(of: UInt8.self), format.bitDepth > 8 ? 2 : 1)
+        let planes = planes(of: UInt8.self)
+        let sampleBytes = format.bitDepth > 8 ? 2 : 1
         let (across, down) = format.chromaShift
         guard format.isPlanarYCbCr, size.width % (2 << across) == 0, size.height % (2 << down) == 0,
             planes.allSatisfy({ (Int(bitPattern: $0.start) | $0.stride) % (2 * sampleBytes) == 0 })
@@ -90,8 +94,10 @@ extension Frame {
 
     func cropped(_ crop: PictureTraits.Crop) throws -> Frame {
         let result = try Frame(sharing: self)
-        (result.pointer.pointee.crop_left, result.pointer.pointee.crop_right) = (crop.left, crop.right)
-        (result.pointer.pointee.crop_top, result.pointer.pointee.crop_bottom) = (crop.top, crop.bottom)
+        result.pointer.pointee.crop_left = crop.left
+        result.pointer.pointee.crop_right = crop.right
+        result.pointer.pointee.crop_top = crop.top
+        result.pointer.pointee.crop_bottom = crop.bottom
         return av_frame_apply_cropping(result.pointer, Int32(AV_FRAME_CROP_UNALIGNED)) < 0 ? self : result
     }
 
@@ -113,7 +119,9 @@ extension Frame {
     /// Converts an 8-bit 4:2:0 frame of our own making, whose rows are padded, in place.
     func apply(_ conversion: YCbCrConversion) {
         let planes = planes(of: UInt8.self)
-        let (luma, blue, red) = (planes[0], planes[1], planes[2])
+        let luma = planes[0]
+        let blue = planes[1]
+        let red = planes[2]
         for y in 0..<blue.size.height {
             for row in 2 * y..<min(2 * y + 2, luma.size.height) {
                 conversion.convert(luma: luma[row], blue: blue[y], red: red[y], pairs: blue.size.width)

@@ -40,7 +40,7 @@ extension PixelFormat {
         switch format {
         case .rgb: self = .rgb
         case .rgba: self = .rgba
-        case .bgra: self.init(AV_PIX_FMT_BGRA)
+        case .bgra: self = .bgra
         default: self.init(AV_PIX_FMT_NV12)
         }
     }

@@ -14,7 +14,9 @@ package final class PictureRenderer {
     private var lastToneMapper: ToneMapper?
 
     package init(traits: PictureTraits, limits: MediaLimits, name: String) {
-        (self.traits, self.limits, self.name) = (traits, limits, name)
+        self.traits = traits
+        self.limits = limits
+        self.name = name
     }
 
     package func shownSize(of frame: Frame) -> PixelSize {
@@ -27,13 +29,13 @@ package final class PictureRenderer {
     package func color(of frame: Frame) -> ColorTags {
         if traits.ignoresFrameTags { return traits.color }
         var own = frame.color
-        if frame.format.name?.hasPrefix("yuvj") == true || frame.format.isGrey && own.isFullRange == nil {
-            own.isFullRange = true
-        }
+        let isJPEGLayout = frame.format.name?.hasPrefix("yuvj") == true
+        let isUntaggedGrey = frame.format.isGrey && own.isFullRange == nil
+        if isJPEGLayout || isUntaggedGrey { own.isFullRange = true }
         if traits.ignoresCodecMatrix { own.matrix = ColorTags.unspecified }
         var tags = own.filled(from: traits.color).completed(lines: frame.size.height)
         // RGB has no matrix; this is the one that it gets on its way to YCbCr.
-        if frame.format.isRGB || frame.format.isGrey { tags.matrix = 1 }
+        if frame.format.isRGB || frame.format.isGrey { tags.matrix = ColorTags.bt709.matrix }
         return tags
     }
 

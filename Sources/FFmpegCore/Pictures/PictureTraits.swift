@@ -4,7 +4,10 @@ import MediaPrimitives
 package struct PictureTraits: Sendable {
     /// Pixels to cut from each edge of the stored picture.
     package struct Crop: Hashable, Sendable {
-        package var (left, top, right, bottom) = (0, 0, 0, 0)
+        package var left = 0
+        package var top = 0
+        package var right = 0
+        package var bottom = 0
 
         package init() {}
 
@@ -29,10 +32,12 @@ package struct PictureTraits: Sendable {
 
     package init(stream: StreamInfo, isStill: Bool, crop: Crop?, pixelAspect: MediaTime?, orientation: Orientation?) {
         ignoresCodecMatrix = stream.codec.name == "vp8"
-        (self.isStill, self.crop) = (isStill, crop)
+        self.isStill = isStill
+        self.crop = crop
         // Viewers ignore the print densities of stills, which FFmpeg reports as a pixel shape.
         self.pixelAspect = isStill ? MediaTime(value: 1, timescale: 1) : pixelAspect ?? stream.pixelAspect
-        (self.orientation, color) = (stream.orientation ?? orientation, stream.codec.color)
+        self.orientation = stream.orientation ?? orientation
+        color = stream.codec.color
     }
 
     /// For frames that come from no container.

@@ -28,11 +28,8 @@ extension mt_rgb_matrix {
 
 extension mt_ycbcr_matrix {
     init(_ tags: ColorTags) {
-        let offsets = [tags.levels.black, YCbCrLevels.neutral, YCbCrLevels.neutral]
-        let rows = (tags.toRGB ?? .identity).inverse.rows.enumerated().map { index, row in
-            let weights = SIMD3<Float>(row * tags.levels.spans[index])
-            return (weights.x, weights.y, weights.z, Float(offsets[index]))
-        }
+        let encoding = YCbCrEncoding(tags, white: 1)
+        let rows = [encoding.toLuma, encoding.toBlue, encoding.toRed].map { ($0.x, $0.y, $0.z, $0.w) }
         self.init(rows: (rows[0], rows[1], rows[2]))
     }
 }

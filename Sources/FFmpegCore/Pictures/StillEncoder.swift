@@ -53,9 +53,8 @@ package enum StillEncoder {
         configure: (UnsafeMutablePointer<AVCodecContext>) throws -> Void = { _ in }
     ) throws -> [UInt8] {
         let encoder = try Encoder(name: name, options: options) { context in
-            (context.pointee.width, context.pointee.height) = (
-                frame.pointer.pointee.width, frame.pointer.pointee.height
-            )
+            context.pointee.width = frame.pointer.pointee.width
+            context.pointee.height = frame.pointer.pointee.height
             context.pointee.pix_fmt = frame.format.value
             context.pointee.time_base = AVRational(num: 1, den: 25)
             context.pointee.sample_aspect_ratio = AVRational(num: 1, den: 1)

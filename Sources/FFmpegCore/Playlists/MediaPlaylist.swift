@@ -18,7 +18,6 @@ struct MediaPlaylist: Sendable {
     }
 
     private static let longestSegment = 1e7
-    private static let largestOffset: Int64 = 1 << 60
 
     private let file: PlaylistFile
     private(set) var segments: [Segment] = []
@@ -99,8 +98,9 @@ struct MediaPlaylist: Sendable {
     /// Reads `LENGTH[@OFFSET]`.
     private func byteRange(_ text: String, after previous: Int64) throws -> Range<Int64> {
         let fields = text.split(separator: "@")
-        let numbers = fields.compactMap { Int64($0.trimmed) }.filter((0..<Self.largestOffset).contains)
-        guard numbers.count == fields.count, let length = numbers.first, previous < Self.largestOffset else {
+        let numbers = fields.compactMap { Int64($0.trimmed) }.filter(Range.plausibleLengths.contains)
+        guard numbers.count == fields.count, let length = numbers.first, Range.plausibleLengths.contains(previous)
+        else {
             throw file.mistake("has a byte range that is not valid")
         }
         let start = numbers.dropFirst().first ?? previous

@@ -8,7 +8,10 @@ package final class Resampler {
     private var context: OpaquePointer?
     private var source: (rate: Int32, format: Int32, channels: Int32)?
 
-    package init(format: SoundFormat, name: String) { (self.format, self.name) = (format, name) }
+    package init(format: SoundFormat, name: String) {
+        self.format = format
+        self.name = name
+    }
 
     deinit { swr_free(&context) }
 
@@ -23,7 +26,8 @@ package final class Resampler {
     /// Converts a frame; nil gives what is left at the end.
     package func convert(_ frame: Frame?) throws -> Sound {
         guard let frame else { return try run(nil) }
-        let (input, old) = (frame.pointer.pointee, source)
+        let input = frame.pointer.pointee
+        let old = source
         let new = (input.sample_rate, input.format, input.ch_layout.nb_channels)
         guard old.map({ $0 != new }) ?? true else { return try run(frame) }
         var sound = try run(nil)
@@ -34,7 +38,8 @@ package final class Resampler {
     }
 
     private func configure(for frame: Frame) throws {
-        var (from, to) = (AVChannelLayout(), AVChannelLayout())
+        var from = AVChannelLayout()
+        var to = AVChannelLayout()
         defer { av_channel_layout_uninit(&from) }
         av_channel_layout_default(&to, Int32(format.channelCount))
         let input = frame.pointer.pointee

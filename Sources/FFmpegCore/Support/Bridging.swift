@@ -21,8 +21,16 @@ func entries(of dictionary: OpaquePointer?) -> [String: String] {
     return found
 }
 
-/// A timestamp, or nil where FFmpeg has none. Wild values count as none, so sums of a few can never overflow.
-func timestamp(_ value: Int64) -> Int64? { value.magnitude < 1 << 59 ? value : nil }
+extension Int64 {
+    /// Later than any tick of a file, and small enough that sums of a few cannot overflow.
+    package static let endOfTime: Int64 = 1 << 59
+
+    /// The tick, kept where arithmetic on it is safe.
+    package var withinTime: Int64 { Swift.min(Swift.max(self, -Self.endOfTime), Self.endOfTime) }
+}
+
+/// A timestamp, or nil where FFmpeg has none. Wild values count as none.
+func timestamp(_ value: Int64) -> Int64? { value.magnitude < Int64.endOfTime ? value : nil }
 
 extension MediaTime {
     /// Nil unless the ratio is positive.
@@ -60,21 +68,24 @@ extension ColorTags {
         self.init(codec.color_space, codec.color_primaries, codec.color_trc, codec.color_range)
     }
 
-    var native: (AVColorSpace, AVColorPrimaries, AVColorTransferCharacteristic, AVColorRange) {
-        (
-            AVColorSpace(UInt32(clamping: matrix)), AVColorPrimaries(UInt32(clamping: primaries)),
-            AVColorTransferCharacteristic(UInt32(clamping: transfer)),
-            isFullRange == true ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG
-        )
+    var nativeMatrix: AVColorSpace { AVColorSpace(UInt32(clamping: matrix)) }
+    var nativePrimaries: AVColorPrimaries { AVColorPrimaries(UInt32(clamping: primaries)) }
+    var nativeTransfer: AVColorTransferCharacteristic { AVColorTransferCharacteristic(UInt32(clamping: transfer)) }
+    var nativeRange: AVColorRange { isFullRange == true ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG }
+
+    /// Writes all but the range.
+    func writeCodePoints(to codec: UnsafeMutablePointer<AVCodecParameters>) {
+        codec.pointee.color_space = nativeMatrix
+        codec.pointee.color_primaries = nativePrimaries
+        codec.pointee.color_trc = nativeTransfer
     }
 
     /// FFmpeg's names for the matrix, the primaries and the transfer.
     package var names: (matrix: String, primaries: String, transfer: String) {
         func text(_ name: UnsafePointer<CChar>?) -> String { name.map { String(cString: $0) } ?? "unknown" }
-        let (matrix, primaries, transfer, _) = native
         return (
-            text(av_color_space_name(matrix)), text(av_color_primaries_name(primaries)),
-            text(av_color_transfer_name(transfer))
+            text(av_color_space_name(nativeMatrix)), text(av_color_primaries_name(nativePrimaries)),
+            text(av_color_transfer_name(nativeTransfer))
         )
     }
 }

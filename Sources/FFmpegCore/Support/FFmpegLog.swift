@@ -87,6 +87,11 @@ package enum FFmpegLog {
         }
     }
 
+    /// Looked for in a message's format, which holds no text from a file.
+    private static let tellingFormats: [(String, Complaints)] = [
+        ("max pixel count", .tooManyPixels), ("DRM protected", .encryption), ("max_streams", .tooManyStreams),
+    ]
+    /// Looked for in the whole line, since other libraries' words reach it as arguments.
     private static let tellingWords: [(String, Complaints)] = [
         ("failed verification", .untrustedCertificate), ("certificate verify failed", .untrustedCertificate),
         ("does not match hostname", .wrongHostName), ("Failed to resolve", .unknownHost),
@@ -96,14 +101,9 @@ package enum FFmpegLog {
     private static func classify(_ format: UnsafePointer<CChar>, line: UnsafePointer<CChar>, level: Int32) -> Complaints
     {
         var found: Complaints = level <= AV_LOG_ERROR ? .error : []
-        if strstr(format, "max pixel count") != nil { found.insert(.tooManyPixels) }
-        if strstr(format, "DRM protected") != nil { found.insert(.encryption) }
-        if strstr(format, "Picture size %ux%u is invalid") != nil, strstr(line, "size 0x") == nil,
-            strstr(line, "x0 is") == nil
-        {
-            found.insert(.absurdSize)
-        }
-        if strstr(format, "max_streams") != nil { found.insert(.tooManyStreams) }
+        let hasEmptySide = strstr(line, "size 0x") != nil || strstr(line, "x0 is") != nil
+        if strstr(format, "Picture size %ux%u is invalid") != nil, !hasEmptySide { found.insert(.absurdSize) }
+        for (words, complaint) in tellingFormats where strstr(format, words) != nil { found.insert(complaint) }
         for (words, complaint) in tellingWords where strstr(line, words) != nil { found.insert(complaint) }
         return found
     }

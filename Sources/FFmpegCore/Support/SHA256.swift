@@ -32,9 +32,10 @@ package struct SHA256: Sendable {
 
     /// The digest of everything so far, in 64 lower-case digits.
     package var hexDigest: String {
-        var (copy, digest) = (self, [UInt8](repeating: 0, count: 32))
+        var copy = self
+        var digest = [UInt8](repeating: 0, count: 32)
         copy.withState { av_sha_final($0, &digest) }
-        return digest.map { ($0 < 16 ? "0" : "") + String($0, radix: 16) }.joined()
+        return digest.map(\.hexText).joined()
     }
 
     /// The digest of several texts. Each is preceded by its length, so `["ab", "c"]` differs from `["a", "bc"]`.

@@ -21,7 +21,8 @@ final class BlockStore: Sendable {
     private let state: Mutex<State>
 
     init(length: Int64, kept: KeptDownload?, scratch: BlockFile? = nil) {
-        (self.length, self.kept) = (length, kept)
+        self.length = length
+        self.kept = kept
         state = Mutex(State(scratch: scratch))
     }
 
@@ -38,8 +39,8 @@ final class BlockStore: Sendable {
     }
 
     func read(_ number: Int64, interrupt: Interrupt) -> ArraySlice<UInt8>? {
-        let (recent, scratch) = state.withLock { ($0.recent.last { $0.number == number }, $0.scratch) }
-        if let recent { return recent.bytes }
+        if let recent = state.withLock({ $0.recent.last { $0.number == number } }) { return recent.bytes }
+        let scratch = state.withLock(\.scratch)
         let count = size(of: number)
         let stored = scratch?.read(number, count: count)
         guard let block = stored ?? kept?.blocks.read(number, count: count) else { return nil }
@@ -80,10 +81,9 @@ final class BlockStore: Sendable {
     func wait(for number: Int64, after claim: Claim, interrupt: Interrupt) throws {
         // Another process's lock cannot wake us, and a blocking wait for it could not be cancelled.
         guard claim == .heldByThread else { return try interrupt.sleep(for: .milliseconds(1)) }
-        let released: Void? = try claims.wait(interrupt, until: .now + Interrupt.stallPatience) {
-            $0.contains(number) ? nil : ()
-        }
-        if released == nil { interrupt.noteStall() }
+        let isReleased = try claims.wait(
+            interrupt, until: .now + Interrupt.stallPatience, holding: { !$0.contains(number) })
+        if !isReleased { interrupt.noteStall() }
     }
 
     func allowEviction() { kept?.allowEviction() }
@@ -105,7 +105,7 @@ extension BlockFile {
         do {
             try write(block, as: number)
         } catch let failure as FileDescriptor.Failure {
-            throw MediaError(writing: FilePath(environmentVariable("TMPDIR") ?? "/tmp"), errno: failure.code)
+            throw MediaError(writing: .temporaryFolder, errno: failure.code)
         }
     }
 }

@@ -58,12 +58,12 @@ struct HTTPResponse: Sendable {
     var retryAfter: Double? {
         guard let text = self["retry-after"] else { return nil }
         if text.isDigits { return Double(text) }
-        let (then, sent) = (curl_getdate(text, nil), self["date"].map { curl_getdate($0, nil) } ?? -1)
+        let then = curl_getdate(text, nil)
+        let sent = self["date"].map { curl_getdate($0, nil) } ?? -1
         return then < 0 ? nil : max(0, Double(then) - Double(sent < 0 ? time(nil) : sent))
     }
 
-    /// A count of bytes that leaves room for arithmetic.
     private static func count(_ text: Substring?) -> Int64? {
-        text.flatMap { Int64($0.trimmed) }.flatMap { (0..<1 << 60).contains($0) ? $0 : nil }
+        text.flatMap { Int64($0.trimmed) }.flatMap { Range.plausibleLengths.contains($0) ? $0 : nil }
     }
 }

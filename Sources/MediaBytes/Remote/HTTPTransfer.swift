@@ -43,7 +43,7 @@ final class HTTPTransfer: @unchecked Sendable {
         self.handle = handle
         address = request.address
         isAllowed = options.allowsOnlyPublicAddresses ? options.isPublic : nil
-        timeout = .seconds(min(max(options.timeout.inSeconds, 0.001), 1e6))
+        timeout = options.patience
         for line in request.headerLines { headers = curl_slist_append(headers, line) ?? headers }
 
         mt_curl_set_text(handle, CURLOPT_URL, address.text)

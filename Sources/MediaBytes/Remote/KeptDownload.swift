@@ -12,7 +12,8 @@ final class KeptDownload: Sendable {
         /// Bytes that the index already counts and that are not written yet.
         var reserved = 0
         var isClosed = false
-        var saved: (recorded: Int64, pending: Int64) = (0, 0)
+        var recordedSavings: Int64 = 0
+        var pendingSavings: Int64 = 0
     }
 
     let blocks: BlockFile
@@ -24,7 +25,8 @@ final class KeptDownload: Sendable {
 
     /// Finds the entry, or replaces that of another version. Nil if the file cannot be validated or is too large.
     init?(_ remote: RemoteFile, interrupt: Interrupt) {
-        let (version, key) = (remote.version, remote.session.downloadKey(for: remote.address))
+        let version = remote.version
+        let key = remote.session.downloadKey(for: remote.address)
         guard let cache = remote.session.cache, let identifier = version.identifier, version.length > 0 else {
             return nil
         }
@@ -43,7 +45,10 @@ final class KeptDownload: Sendable {
             return (file, try index.hold(key))
         }
         guard let (file, hold) = opened else { return nil }
-        (self.cache, self.key, self.hold, length) = (cache, key, hold, version.length)
+        self.cache = cache
+        self.key = key
+        self.hold = hold
+        length = version.length
         blocks = BlockFile(file, version: identifier)
     }
 
@@ -74,8 +79,8 @@ final class KeptDownload: Sendable {
         // A process may exit without notice, and a transaction for every block would be slow. Recording at ever
         // longer steps loses a sixteenth at most.
         let isDue = state.withLock { state in
-            state.saved.pending += Int64(bytes)
-            return state.saved.pending > state.saved.recorded / 16
+            state.pendingSavings += Int64(bytes)
+            return state.pendingSavings > state.recordedSavings / 16
         }
         if isDue { recordSavings(interrupt) }
     }
@@ -103,8 +108,8 @@ final class KeptDownload: Sendable {
 
     private func recordSavings(_ interrupt: Interrupt) {
         let bytes = state.withLock { state in
-            defer { state.saved = (state.saved.recorded + state.saved.pending, 0) }
-            return state.saved.pending
+            state.recordedSavings += state.pendingSavings
+            return exchange(&state.pendingSavings, with: 0)
         }
         guard bytes > 0, isCurrent else { return }
         try? cache.withIndex(interrupt) { index in

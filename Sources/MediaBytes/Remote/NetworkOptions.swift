@@ -31,6 +31,9 @@ public struct NetworkOptions: Sendable {
     /// The default options.
     public init() {}
 
+    /// `timeout`, within what a clock can add.
+    var patience: Duration { min(max(timeout, .milliseconds(1)), .seconds(1_000_000)) }
+
     func downloadKey(for address: WebAddress) -> CacheKey {
         CacheKey(.download, [address.text(omitting: Set(signatureParameters.map { $0.lowercased() }))])
     }
@@ -41,7 +44,8 @@ public struct NetworkOptions: Sendable {
             let isToken = name.utf8.allSatisfy {
                 (0x21...0x7E).contains($0) && !"\"(),/:;<=>?@[\\]{}".utf8.contains($0)
             }
-            guard !name.isEmpty, isToken, value.utf8.allSatisfy({ $0 >= 0x20 && $0 != 0x7F || $0 == 0x09 }) else {
+            let hasControls = value.utf8.contains { ($0 < 0x20 || $0 == 0x7F) && $0 != UInt8(ascii: "\t") }
+            guard !name.isEmpty, isToken, !hasControls else {
                 throw MediaError(.usage, "A header is malformed. Write it as 'Name: value', on one line.")
             }
             let lowered = name.lowercased()

@@ -5,17 +5,25 @@ import SystemSupport
 
 /// One version of the file at a URL. Every later answer is held to that version.
 final class RemoteFile: Sendable {
+    /// What the latest answer showed.
+    private struct Server {
+        let location: WebAddress
+        let acceptsRanges: Bool
+    }
+
     let address: WebAddress
     let version: RemoteVersion
     let session: RemoteSession
     /// Whether the file may be appended to. Its validators then change, and only a shorter length tells of other bytes.
     let mayGrow: Bool
-    private let state: Mutex<(location: WebAddress, acceptsRanges: Bool)>
+    private let state: Mutex<Server>
 
     init(_ address: WebAddress, location: WebAddress, version: RemoteVersion, mayGrow: Bool, session: RemoteSession) {
         self.mayGrow = mayGrow
-        (self.address, self.version, self.session) = (address, version, session)
-        state = Mutex((location, version.acceptsRanges))
+        self.address = address
+        self.version = version
+        self.session = session
+        state = Mutex(Server(location: location, acceptsRanges: version.acceptsRanges))
     }
 
     /// Where redirects led.
@@ -24,8 +32,8 @@ final class RemoteFile: Sendable {
 
     /// Asks for a range. The body starts at or before it.
     func request(_ range: Range<Int64>, interrupt: Interrupt) throws -> HTTPTransfer {
-        let (transfer, location): (HTTPTransfer, WebAddress)
-        location = self.location
+        let location = self.location
+        let transfer: HTTPTransfer
         do {
             transfer = try session.get(location, range: range, interrupt: interrupt)
         } catch let error as MediaError where error.code == .notFound && location != address {
@@ -41,7 +49,7 @@ final class RemoteFile: Sendable {
         guard let start = response.start, start <= range.lowerBound, !(response.isPartial && response.isEncoded) else {
             throw TransientFailure("the server sent other bytes than were asked for")
         }
-        state.withLock { $0 = (transfer.address, response.isPartial) }
+        state.withLock { $0 = Server(location: transfer.address, acceptsRanges: response.isPartial) }
         return transfer
     }
 }

@@ -47,9 +47,7 @@ final class RemoteSession: Sendable {
     /// Counts bytes that arrived against the limit.
     func count(downloaded count: Int) throws(MediaError) {
         guard downloaded.add(Int64(count), ordering: .relaxed).newValue > byteLimit else { return }
-        throw MediaError(
-            .limitExceeded,
-            advising: "Over \(Quantity.text(byteLimit)) came from \(root.name). Raise \(.maximumInputBytes).")
+        throw MediaError(over: byteLimit, cameFrom: root.name)
     }
 
     /// Makes one attempt, following redirects. The answer's status is 200, 206, 304 or 416.

@@ -62,7 +62,8 @@ extension RemoteSource {
         _ transfer: HTTPTransfer, from address: WebAddress, in session: RemoteSession, interrupt: Interrupt
     ) throws -> RemoteSource {
         let scratch = try BlockFile.scratch()
-        var (version, block) = (RemoteVersion(transfer), ArraySlice<UInt8>())
+        var version = RemoteVersion(transfer)
+        var block = ArraySlice<UInt8>()
         while true {
             let part = try transfer.read(upTo: Int(BlockFile.blockSize) - block.count, interrupt: interrupt)
             try session.count(downloaded: part.count)

@@ -17,7 +17,10 @@ final class RemoteSource: ByteSource {
     /// The answer of a server that sends only whole files, paused where the readers have got to.
     private let stream = Mutex<RemoteRange?>(nil)
 
-    init(file: RemoteFile, store: BlockStore) { (self.file, self.store) = (file, store) }
+    init(file: RemoteFile, store: BlockStore) {
+        self.file = file
+        self.store = store
+    }
 
     var name: String { file.address.name }
     var length: Int64 { file.version.length }
@@ -52,7 +55,7 @@ final class RemoteSource: ByteSource {
     }
 
     private func block(_ number: Int64, interrupt: Interrupt) throws -> ArraySlice<UInt8> {
-        let patience = ContinuousClock.now + .seconds(min(max(file.session.options.timeout.inSeconds, 0), 1e6))
+        let deadline = ContinuousClock.now + file.session.options.patience
         while true {
             if let block = store.read(number, interrupt: interrupt) { return block }
             // Without ranges there is one stream to share, claimed under a number that no block has.
@@ -60,7 +63,8 @@ final class RemoteSource: ByteSource {
             let claimed = acceptsRanges ? number : store.blockCount
             let claim = store.claim(claimed)
             // A process that was stopped must not stop us too.
-            guard claim == .granted || claim == .heldByProcess && .now > patience else {
+            let isAbandoned = claim == .heldByProcess && .now > deadline
+            guard claim == .granted || isAbandoned else {
                 try store.wait(for: claimed, after: claim, interrupt: interrupt)
                 continue
             }
@@ -99,7 +103,8 @@ final class RemoteSource: ByteSource {
     private func take(_ blocks: Range<Int64>, from range: RemoteRange, _ interrupt: Interrupt) throws
         -> (first: ArraySlice<UInt8>, last: ArraySlice<UInt8>)
     {
-        var (first, last): (ArraySlice<UInt8>, ArraySlice<UInt8>) = ([], [])
+        var first: ArraySlice<UInt8> = []
+        var last: ArraySlice<UInt8> = []
         for number in blocks {
             last = try range.read(store.size(of: number), interrupt: interrupt)[...]
             if number == blocks.lowerBound { first = last }

@@ -26,7 +26,9 @@ package struct WebAddress: Hashable, Sendable {
         else { return nil }
         let port = part(CURLUPART_PORT) ?? usualPort
         origin = "\(scheme)://\(host)" + (port == usualPort ? "" : ":" + port)
-        (self.host, path, query) = (host, part(CURLUPART_PATH) ?? "/", part(CURLUPART_QUERY))
+        self.host = host
+        path = part(CURLUPART_PATH) ?? "/"
+        query = part(CURLUPART_QUERY)
         credentials = part(CURLUPART_USER).map { $0 + ":" + (part(CURLUPART_PASSWORD) ?? "") }
     }
 
@@ -50,7 +52,7 @@ package struct WebAddress: Hashable, Sendable {
     private static func escapingPath(of text: String) -> String {
         let host = text.leadingAuthority
         let rest = text.utf8.dropFirst(host.utf8.count).map { byte in
-            byte == 0x20 || byte >= 0x80 ? "%" + String(byte, radix: 16, uppercase: true) : String(Unicode.Scalar(byte))
+            byte == 0x20 || byte >= 0x80 ? byte.percentEscape : String(Unicode.Scalar(byte))
         }
         return host + rest.joined()
     }

@@ -14,7 +14,9 @@ package final class CacheDraft {
     private var nextLook = CacheDraft.step
 
     init(path: FilePath, cache: MediaCache, interrupt: Interrupt) throws {
-        (output, self.cache, self.interrupt) = (try OutputFile(path: path), cache, interrupt)
+        output = try OutputFile(path: path)
+        self.cache = cache
+        self.interrupt = interrupt
     }
 
     /// Refuses, before the work, an entry that is known to need at least this many bytes.

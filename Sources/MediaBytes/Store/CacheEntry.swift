@@ -31,7 +31,11 @@ public struct CacheEntry: Hashable, Sendable {
     package let path: FilePath
 
     init(_ row: CacheIndex.Row, in folder: CacheFolder) {
-        (key, kind, label, bytes, path) = (row.key.digest, row.key.kind, row.label, row.bytes, folder.file(of: row.key))
+        key = row.key.digest
+        kind = row.key.kind
+        label = row.label
+        bytes = row.bytes
+        path = folder.file(of: row.key)
         created = Date(timeIntervalSince1970: Double(row.created) / 1e6)
         lastUsed = Date(timeIntervalSince1970: Double(row.used) / 1e6)
     }

@@ -75,11 +75,7 @@ package struct CacheFolder: Sendable {
     /// The folder in which an entry is written. Only the holder of its `making` lock may use it.
     func draftFolder(of key: CacheKey) -> FilePath { drafts.appending(key.digest) }
 
-    func removeDraft(of key: CacheKey) {
-        let folder = draftFolder(of: key)
-        for name in folder.childNames { folder.appending(name).remove() }
-        _ = folder.withCString { rmdir($0) }
-    }
+    func removeDraft(of key: CacheKey) { draftFolder(of: key).removeFolderOfFiles() }
 
     /// Removes what killed writers left.
     func removeAbandonedDrafts() {

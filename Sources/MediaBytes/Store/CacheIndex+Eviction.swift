@@ -68,7 +68,8 @@ extension CacheIndex {
         _ clause: String, _ values: [Database.Value] = [], because reason: MediaCache.Event.EvictionReason,
         while isNeeded: () throws -> Bool
     ) throws {
-        var (spared, gone) = (Int64(0), Set<CacheKey>())
+        var spared = Int64(0)
+        var gone = Set<CacheKey>()
         while try isNeeded(), let row = try rows(clause + " LIMIT 1 OFFSET ?", values + [.number(spared)]).first {
             if lock.seesUsers(of: row.key) {
                 spared += 1

@@ -48,7 +48,9 @@ final class CacheIndex {
 
     /// Begins a transaction. An index that is new or was lost is filled from the entries' own records.
     init(folder: CacheFolder, policy: MediaCache.Policy, lock: CacheLock) throws {
-        (self.folder, self.policy, self.lock) = (folder, policy, lock)
+        self.folder = folder
+        self.policy = policy
+        self.lock = lock
         // SQLite would make the file for its owner alone to write, and takes one that it may not write for read-only.
         do { _ = try folder.openForWriting(folder.indexFile) } catch {
             if error.code == EACCES { throw MediaError(writing: folder.indexFile, errno: error.code) }
@@ -173,7 +175,7 @@ final class CacheIndex {
     }
 
     private static func sane(_ amount: Int64) throws -> Int64 {
-        guard (0..<1 << 61).contains(amount) else { throw Database.Failure.nonsense }
+        guard Range.plausibleLengths.contains(amount) else { throw Database.Failure.nonsense }
         return amount
     }
 }

@@ -6,7 +6,8 @@ package struct CacheKey: Hashable, Sendable {
     package let digest: String
 
     package init(_ kind: CacheEntry.Kind, _ parts: [String]) {
-        (self.kind, digest) = (kind, SHA256.hexDigest(of: [kind.rawValue] + parts))
+        self.kind = kind
+        digest = SHA256.hexDigest(of: [kind.rawValue] + parts)
     }
 
     /// Nil unless the text could be a digest. Whatever comes from the index or a folder passes through here.
@@ -14,7 +15,8 @@ package struct CacheKey: Hashable, Sendable {
         guard digest.utf8.count == 64,
             digest.utf8.allSatisfy({ (0x30...0x39).contains($0) || (0x61...0x66).contains($0) })
         else { return nil }
-        (self.kind, self.digest) = (kind, String(digest))
+        self.kind = kind
+        self.digest = String(digest)
     }
 
     var fileName: String { digest + "." + kind.fileExtension }

@@ -24,7 +24,10 @@ package final class CacheLock: Sendable {
     private let file: FileDescriptor
     private let slot: Slot
 
-    fileprivate init(file: FileDescriptor, slot: Slot) { (self.file, self.slot) = (file, slot) }
+    fileprivate init(file: FileDescriptor, slot: Slot) {
+        self.file = file
+        self.slot = slot
+    }
 
     deinit { release() }
 

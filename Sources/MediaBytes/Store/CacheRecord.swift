@@ -38,7 +38,7 @@ extension CacheFolder {
     func intactRecord(of key: CacheKey) -> (record: CacheRecord, bytes: Int64)? {
         guard let text = recordFile(of: key).smallContents,
             let record = try? JSONDecoder().decode(CacheRecord.self, from: Data(text)),
-            record.format == Self.format, (0..<1 << 60).contains(record.length),
+            record.format == Self.format, Range.plausibleLengths.contains(record.length),
             let file = try? FileDescriptor(opening: file(of: key), flags: O_RDONLY | O_NONBLOCK | O_NOFOLLOW),
             file.status.kind == .regular
         else { return nil }

@@ -106,10 +106,7 @@ extension MediaCache {
         try index.remove(key)
         try index.trim(addingBytes: record.length, exports: key.kind == .export ? 1 : 0)
         try index.add(key, record: record, bytes: record.length)
-        let target = files.file(of: key)
-        guard draft.withCString({ from in target.withCString { rename(from, $0) } }) == 0 else {
-            throw MediaError(writing: target, errno: errno)
-        }
+        try draft.move(to: files.file(of: key))
         let row = CacheIndex.Row(
             key: key, label: record.label, bytes: record.length, created: record.created, used: record.created)
         let entry = CacheEntry(row, in: files)

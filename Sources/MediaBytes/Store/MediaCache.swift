@@ -68,7 +68,8 @@ public struct MediaCache: Sendable {
         let root = folder.map { FilePath($0) } ?? Self.defaultRoot
         // Paths are handed to other programs, whose working folder may differ.
         files = CacheFolder(root: root.isAbsolute ? root : FilePath.workingFolder.appending(root))
-        (self.policy, self.onEvent) = (policy, onEvent)
+        self.policy = policy
+        self.onEvent = onEvent
     }
 
     /// The cache's folder.

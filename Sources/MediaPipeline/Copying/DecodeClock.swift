@@ -22,7 +22,7 @@ struct DecodeClock {
         // At the start there is nothing to be late after, and frames yet to come may be shown before these.
         let opening = last.map { $0 + frameTicks } ?? min(0, pts) - Int64(depth) * frameTicks
         let dts = count < depth ? opening : waiting.removeFirst()
-        guard dts > last ?? .min, dts <= pts else { throw .timesOutOfOrder }
+        guard dts > (last ?? .min), dts <= pts else { throw .timesOutOfOrder }
         packet.dts = dts
         last = dts
         count += 1

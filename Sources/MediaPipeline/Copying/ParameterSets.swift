@@ -6,12 +6,13 @@ struct ParameterSets {
     private(set) var units: [[UInt8]]
     /// A record for the MP4, if the source's own will not do.
     private(set) var completedConfiguration: [UInt8]?
-    private let isHEVC: Bool
+    private let syntax: NALSyntax
+    private var isHEVC: Bool { syntax.isHEVC }
 
     init(codec: CodecParameters, keyframe: Packet, syntax: NALSyntax, keepsUserData: Bool) throws {
-        isHEVC = codec.name == "hevc"
+        self.syntax = syntax
         let record = codec.configuration
-        units = Self.units(inConfiguration: record, isHEVC: isHEVC)
+        units = Self.units(inConfiguration: record, isHEVC: syntax.isHEVC)
         guard !units.contains(where: isSequenceSet) else {
             // A configuration can hold makers' notes too.
             let cleaned = keepsUserData ? units : units.compactMap(syntax.removingUserData(fromUnit:))
@@ -22,7 +23,7 @@ struct ParameterSets {
                 syntax.lengthSize.map { self.record(like: record, lengthSize: $0) } ?? withStartCodes
             return
         }
-        units = syntax.units(in: keyframe.bytes).map(Array.init).filter { kind(of: $0) != nil }
+        units = syntax.units(in: keyframe.bytes).filter(isParameterSet).map(Array.init)
         guard units.contains(where: isSequenceSet), let lengthSize = syntax.lengthSize else {
             throw CopyObstacle.missingParameterSets
         }
@@ -32,10 +33,10 @@ struct ParameterSets {
     /// How the sets that a packet brings differ from these.
     enum Change { case none, pictureSets, format }
 
-    func change(in packet: Packet, syntax: NALSyntax) -> Change {
-        let inBand = syntax.units(in: packet.bytes).filter { kind(of: [$0[0]]) != nil }.map(Array.init)
+    func change(in packet: Packet) -> Change {
+        let inBand = syntax.units(in: packet.bytes).filter(isParameterSet).map(Array.init)
         let announced = Self.units(inConfiguration: packet.newConfiguration ?? [], isHEVC: isHEVC)
-        func isNew(_ unit: [UInt8]) -> Bool { kind(of: unit) != nil && !units.contains(unit) }
+        func isNew(_ unit: [UInt8]) -> Bool { isParameterSet(unit) && !units.contains(unit) }
         if announced.contains(where: isNew) || inBand.contains(where: { isNew($0) && isSequenceSet($0) }) {
             return .format
         }
@@ -58,7 +59,7 @@ struct ParameterSets {
     /// An `avcC` record for 8-bit 4:2:0, with the profile and level that cover every set.
     func avcRecord(lengthSize: Int) -> [UInt8] {
         let sequences = units.filter { isSequenceSet($0) && $0.count > 3 }.prefix(31)
-        let pictures = units.filter { kind(of: $0) == 8 }.prefix(255)
+        let pictures = units.filter { syntax.kind(of: $0) == .pictureSet }.prefix(255)
         let profile = sequences.map { $0[1] }.max() ?? 0
         var record: [UInt8] = [1, profile, sequences.reduce(0xFF) { $0 & $1[2] }, sequences.map { $0[3] }.max() ?? 0]
         record += [0xFC | UInt8(lengthSize - 1), 0xE0 | UInt8(sequences.count)] + sequences.flatMap(Self.withLength)
@@ -71,22 +72,17 @@ struct ParameterSets {
     }
 
     private func hevcRecord(header: ArraySlice<UInt8>) -> [UInt8] {
-        let types = Set(units.map { $0[0] >> 1 & 63 }).sorted()
-        let arrays = types.flatMap { type -> [UInt8] in
-            let members = units.filter { $0[0] >> 1 & 63 == type }.prefix(255)
+        let groups = Dictionary(grouping: units) { NALKind.type(inHeader: $0[0], isHEVC: true) }
+        let arrays = groups.sorted { $0.key < $1.key }.flatMap { type, all -> [UInt8] in
+            let members = all.prefix(255)
             return [0x80 | type, 0, UInt8(members.count)] + members.flatMap(Self.withLength)
         }
-        return header + [UInt8(types.count)] + arrays
+        return header + [UInt8(groups.count)] + arrays
     }
 
-    /// The unit's type, if it is a parameter set.
-    private func kind(of unit: [UInt8]) -> UInt8? {
-        unit.first.map { isHEVC ? $0 >> 1 & 63 : $0 & 31 }.flatMap {
-            (isHEVC ? 32...34 : 7...8).contains($0) ? $0 : nil
-        }
-    }
+    private func isParameterSet(_ unit: some Collection<UInt8>) -> Bool { syntax.kind(of: unit).isParameterSet }
 
-    private func isSequenceSet(_ unit: [UInt8]) -> Bool { kind(of: unit) == (isHEVC ? 33 : 7) }
+    private func isSequenceSet(_ unit: [UInt8]) -> Bool { syntax.kind(of: unit) == .sequenceSet }
 
     private static func withLength(_ unit: [UInt8]) -> [UInt8] {
         [UInt8(truncatingIfNeeded: unit.count >> 8), UInt8(truncatingIfNeeded: unit.count)] + unit
@@ -103,7 +99,8 @@ struct ParameterSets {
         if bytes.starts(with: [0, 0]) {
             return bytes.withUnsafeBytes { NALSyntax.unitsBetweenStartCodes(in: $0).map(Array.init) }
         }
-        var (rest, units) = (bytes.dropFirst(isHEVC ? 22 : 5), [[UInt8]]())
+        var rest = bytes.dropFirst(isHEVC ? 22 : 5)
+        var units = [[UInt8]]()
         func number(_ size: Int) -> Int { (0..<size).reduce(0) { value, _ in value << 8 | Int(rest.popFirst() ?? 0) } }
         func read(_ count: Int) {
             for _ in 0..<count where !rest.isEmpty {

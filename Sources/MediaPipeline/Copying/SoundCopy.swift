@@ -70,8 +70,7 @@ package final class SoundCopy: PacketSource {
     }
 
     private func stampedTick(of packet: Packet) -> Int64? {
-        let bound = VideoTimeline.endOfTime
-        return (packet.pts ?? packet.dts).map { min(max(track.ticks(in: feed.outputTime($0)), -bound), bound) }
+        (packet.pts ?? packet.dts).map { track.ticks(in: feed.outputTime($0)).withinTime }
     }
 
     /// Android's recorder leaves a short gap after the first packet, which holds only priming and so can be moved up.

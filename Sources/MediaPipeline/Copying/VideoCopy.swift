@@ -77,7 +77,7 @@ final class VideoCopy: PacketSource {
     private func place(_ packet: Packet, at tick: Int64) throws(CopyObstacle) -> MediaTime? {
         let timeline = range.timeline
         if packet.isHidden, range.stretch.isTrim || !rules.allowsHiddenFrames { throw .hiddenFramesInTrim }
-        if tick < span.first ?? timeline.firstFrame {
+        if tick < (span.first ?? timeline.firstFrame) {
             if span.first != nil { throw .openGOP }
             // What precedes the first frame is either undecodable or hidden by an edit list, which a time below 0 keeps up.
             guard packet.isHidden else { return nil }
@@ -87,7 +87,7 @@ final class VideoCopy: PacketSource {
         }
         if packet.isHidden {
             earliestHidden = min(earliestHidden ?? tick, tick)
-        } else if tick >= span.stop ?? range.lastTick + 1 {
+        } else if tick >= (span.stop ?? range.lastTick + 1) {
             throw .openGOP
         } else if tick >= shown?.last ?? .min {
             shown = Shown(first: shown?.first ?? tick, last: tick, end: tick + timeline.ticks(lasting: packet.duration))
@@ -111,11 +111,11 @@ final class VideoCopy: PacketSource {
     }
 
     private func checkParameters(of packet: Packet) throws(CopyObstacle) {
-        guard let parameterSets, let syntax else {
+        guard let parameterSets else {
             if let new = packet.newConfiguration, new != track.codec.configuration { throw .changingFormat }
             return
         }
-        switch parameterSets.change(in: packet, syntax: syntax) {
+        switch parameterSets.change(in: packet) {
         case .format: throw .changingSizeOrFormat
         case .pictureSets where !rules.allowsNewPictureSets: throw .changingPictureSets
         case .pictureSets, .none: break

@@ -28,6 +28,6 @@ package final class SoundEncoding: PacketSource {
         isFlushed = block.isEmpty
         let packets = try isFlushed ? encoder.encode(nil) : encoder.encode(sound: block, at: sampleCount)
         sampleCount += block.count
-        return dropsPriming ? packets.filter { $0.pts ?? 0 >= 0 } : packets
+        return dropsPriming ? packets.filter { ($0.pts ?? 0) >= 0 } : packets
     }
 }

@@ -15,14 +15,6 @@ extension LiveSource {
     static var stallTime: MediaTime { MediaTime(value: 1, timescale: 1) }
 }
 
-extension Decoder {
-    /// Hands over a packet, or nil after the last, and gives each frame that is ready to `take`.
-    func decode(_ packet: Packet?, take: (Frame) throws -> Void) throws {
-        if let packet { try send(packet) } else { try drain() }
-        while case .frame(let frame) = try receive() { try take(frame) }
-    }
-}
-
 extension PictureTraits {
     init(live stream: StreamInfo) {
         self.init(stream: stream, isStill: false, crop: nil, pixelAspect: nil, orientation: nil)

@@ -11,7 +11,7 @@ package struct Canvas: Sendable {
     /// SDR keeps a standard matrix, since converting it would only lose precision.
     package init(size: PixelSize, source: ColorTags = .bt709, keepsHDR: Bool = false) {
         var color = keepsHDR && source.isHDR ? source : .bt709
-        if !source.isHDR, [5, 6].contains(source.matrix) { color.matrix = 6 }
+        if !source.isHDR, source.hasBT601Matrix { color.matrix = ColorTags.bt601Matrix }
         color.isFullRange = false
         self.size = size
         self.color = color

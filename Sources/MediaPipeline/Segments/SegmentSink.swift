@@ -128,6 +128,6 @@ package final class SegmentSink: PacketSink {
     /// The profile, constraints and level follow the version in `avcC`.
     private static func videoCodec(inHeader header: [UInt8]) -> String {
         let record = header.firstRange(of: "avcC".utf8).map { header[$0.upperBound...] } ?? []
-        return "avc1." + record.dropFirst().prefix(3).map { ($0 < 16 ? "0" : "") + String($0, radix: 16) }.joined()
+        return "avc1." + record.dropFirst().prefix(3).map(\.hexText).joined()
     }
 }

@@ -35,7 +35,8 @@ package final class Uplink: PacketSink, Sendable {
         var texts: [(seconds: Double, text: String)] = []
         /// Frames that are lost for good, besides those that the present queue counts.
         var lostFrames = 0
-        var dropsAtLastReading = 0
+        /// Nil after an outage, whose drops say nothing of the new link.
+        var dropsAtLastReading: Int? = 0
         var reconnects = 0
         var needsKeyframe = false
         var isFinishing = false
@@ -109,7 +110,8 @@ package final class Uplink: PacketSink, Sendable {
     /// How the link has done since the last call; nil while there is none.
     package func takeReading() -> BitRateRule.Reading? {
         state.update { state in
-            let reading = state.meter.read(hasDropped: state.queue.droppedCount > state.dropsAtLastReading)
+            let hasDropped = state.dropsAtLastReading.map { state.queue.droppedCount > $0 } ?? false
+            let reading = state.meter.read(hasDropped: hasDropped)
             state.dropsAtLastReading = state.queue.droppedCount
             return state.isSending ? reading : nil
         }
@@ -173,7 +175,7 @@ package final class Uplink: PacketSink, Sendable {
                     state.phase = .sending
                     state.reconnects += 1
                     state.needsKeyframe = true
-                    state.dropsAtLastReading = .max
+                    state.dropsAtLastReading = nil
                 }
                 onChange(.restored)
             }

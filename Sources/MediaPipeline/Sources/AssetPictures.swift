@@ -52,7 +52,7 @@ package final class AssetPictures: PictureSource {
     private func followingFrame() throws -> DecodedFrame? {
         // The frame after the last may be missing from a cut file, so it is not read if the packets say that it is late.
         let isKnownLast =
-            ticks.upperBound < VideoTimeline.endOfTime && reader.answerAtHand(for: ticks.upperBound) != nil
+            ticks.upperBound < .endOfTime && reader.answerAtHand(for: ticks.upperBound) != nil
         guard !isKnownLast, let frame = try reader.nextFrame(), frame.tick <= ticks.upperBound else { return nil }
         return frame
     }

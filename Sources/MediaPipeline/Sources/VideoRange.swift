@@ -48,7 +48,7 @@ package struct VideoRange: Sendable {
 
     /// No frame after this source tick is kept.
     package var lastTick: Int64 {
-        guard stretch.cutsEnd else { return VideoTimeline.endOfTime }
+        guard stretch.cutsEnd else { return .endOfTime }
         let end = timeline.zero + stretch.end - timeline.slack
         return max(firstTick, end.count(of: timeline.stream.timeBase, rounding: .up) - 1)
     }

@@ -14,7 +14,9 @@ package struct ColorMatrix: Hashable, Sendable {
         func cross(_ a: SIMD3<Double>, _ b: SIMD3<Double>) -> SIMD3<Double> {
             SIMD3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
         }
-        let (a, b, c) = (column(0), column(1), column(2))
+        let a = column(0)
+        let b = column(1)
+        let c = column(2)
         let determinant = (a * cross(b, c)).sum()
         return ColorMatrix(rows: cross(b, c) / determinant, cross(c, a) / determinant, cross(a, b) / determinant)
     }

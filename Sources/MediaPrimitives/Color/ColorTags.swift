@@ -1,6 +1,7 @@
 /// How a picture's numbers stand for colours, in the code points of ITU-T H.273.
 package struct ColorTags: Hashable, Sendable {
     package static let unspecified = 2
+    package static let bt601Matrix = 6
     package static let bt709 = ColorTags(matrix: 1, primaries: 1, transfer: 1, isFullRange: false)
     /// What every JPEG reader assumes: full-range BT.601 over sRGB.
     package static let jpeg = ColorTags(matrix: 5, primaries: 1, transfer: 13, isFullRange: true)
@@ -11,12 +12,17 @@ package struct ColorTags: Hashable, Sendable {
     package var isFullRange: Bool?
 
     package init(matrix: Int, primaries: Int, transfer: Int, isFullRange: Bool?) {
-        (self.matrix, self.primaries, self.transfer, self.isFullRange) = (matrix, primaries, transfer, isFullRange)
+        self.matrix = matrix
+        self.primaries = primaries
+        self.transfer = transfer
+        self.isFullRange = isFullRange
     }
 
     package var isPQ: Bool { transfer == 16 }
     package var isHLG: Bool { transfer == 18 }
     package var isHDR: Bool { isPQ || isHLG }
+    /// It has two code points, for 625 and for 525 lines.
+    package var hasBT601Matrix: Bool { matrix == 5 || matrix == 6 }
     package var hasSRGBCurve: Bool { transfer == 13 }
     package var levels: YCbCrLevels { isFullRange == true ? .full : .video }
 
@@ -34,14 +40,20 @@ package struct ColorTags: Hashable, Sendable {
         let isSilent = isGap(matrix) && isFullRange != true
         return ColorTags(
             matrix: first(\.matrix), primaries: first(\.primaries), transfer: first(\.transfer),
-            isFullRange: isSilent ? other.isFullRange ?? isFullRange : isFullRange ?? other.isFullRange)
+            isFullRange: isSilent ? (other.isFullRange ?? isFullRange) : (isFullRange ?? other.isFullRange))
     }
 
     /// These tags, with their gaps filled by custom.
     package func completed(lines: Int) -> ColorTags {
-        filled(
-            from: ColorTags(
-                matrix: isHDR ? 9 : lines >= 720 ? 1 : 6, primaries: isHDR ? 9 : 1, transfer: 1, isFullRange: false))
+        let bt2020 = 9
+        var customary = ColorTags.bt709
+        if isHDR {
+            customary.matrix = bt2020
+            customary.primaries = bt2020
+        } else if lines < 720 {
+            customary.matrix = Self.bt601Matrix
+        }
+        return filled(from: customary)
     }
 
     /// Takes luma from 0 to 1 and chroma from -0.5 to 0.5 to red, green and blue. Nil for a matrix that we lack.
@@ -79,7 +91,8 @@ package struct ColorTags: Hashable, Sendable {
 
     /// White is taken as D65 throughout, so that white stays white.
     private static func toXYZ(_ points: [Double]) -> ColorMatrix {
-        let (x, y) = (SIMD3(points[0], points[2], points[4]), SIMD3(points[1], points[3], points[5]))
+        let x = SIMD3(points[0], points[2], points[4])
+        let y = SIMD3(points[1], points[3], points[5])
         let z = 1 - x - y
         let strengths = ColorMatrix(rows: x, y, z).inverse * (SIMD3(0.3127, 0.3290, 0.3583) / 0.3290)
         return ColorMatrix(rows: x * strengths, y * strengths, z * strengths)

@@ -37,21 +37,3 @@ public struct RGBAColor: Hashable, Sendable, Codable {
 
     package var rgb: SIMD3<Float> { SIMD3(Float(red), Float(green), Float(blue)) }
 }
-
-/// Takes sRGB values from 0 to 255 to video-range YCbCr.
-package struct YCbCrEncoding: Sendable {
-    private let toLuma, toBlue, toRed: SIMD3<Float>
-
-    package init(_ tags: ColorTags) {
-        let rows = (tags.toRGB ?? .identity).inverse.rows.map(SIMD3<Float>.init)
-        toLuma = rows[0] * (219 / 255)
-        toBlue = rows[1] * (224 / 255)
-        toRed = rows[2] * (224 / 255)
-    }
-
-    package func luma(_ rgb: SIMD3<Float>) -> UInt8 { Self.code(16 + (rgb * toLuma).sum()) }
-    package func blue(_ rgb: SIMD3<Float>) -> UInt8 { Self.code(128 + (rgb * toBlue).sum()) }
-    package func red(_ rgb: SIMD3<Float>) -> UInt8 { Self.code(128 + (rgb * toRed).sum()) }
-
-    private static func code(_ value: Float) -> UInt8 { UInt8(truncatingIfNeeded: Int32(value + 0.5)) }
-}

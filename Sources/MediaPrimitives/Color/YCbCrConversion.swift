@@ -18,7 +18,9 @@ package struct YCbCrConversion: Sendable {
                 row / source.levels.spans * target.levels.spans[index] * Double(1 << Self.shift),
                 rounding: .toNearestOrEven)
         }
-        (toLuma, toBlue, toRed) = (rows[0], rows[1], rows[2])
+        toLuma = rows[0]
+        toBlue = rows[1]
+        toRed = rows[2]
         black = (Int32(source.levels.black), Int32(target.levels.black))
     }
 
@@ -27,20 +29,26 @@ package struct YCbCrConversion: Sendable {
     package func convert(
         luma: UnsafeMutablePointer<UInt8>, blue: UnsafePointer<UInt8>, red: UnsafePointer<UInt8>, pairs: Int
     ) {
-        let (weights, offset) = (toLuma, (black.target << Self.shift) &- black.source &* toLuma.x)
+        let weights = toLuma
+        let offset = (black.target << Self.shift) &- black.source &* toLuma.x
         for x in 0..<pairs {
             let shared = weights.y &* (Int32(blue[x]) &- 128) &+ weights.z &* (Int32(red[x]) &- 128) &+ offset
             let pair = luma + x &* 2
-            let (left, right) = (Int32(pair[0]), Int32(pair[1]))
-            (pair[0], pair[1]) = (Self.code(weights.x &* left &+ shared), Self.code(weights.x &* right &+ shared))
+            let left = Int32(pair[0])
+            let right = Int32(pair[1])
+            pair[0] = Self.code(weights.x &* left &+ shared)
+            pair[1] = Self.code(weights.x &* right &+ shared)
         }
     }
 
     /// Converts a row of chroma in place.
     package func convert(blue: UnsafeMutablePointer<UInt8>, red: UnsafeMutablePointer<UInt8>, count: Int) {
-        let (toBlue, toRed, neutral) = (toBlue, toRed, Int32(128) << Self.shift)
+        let toBlue = toBlue
+        let toRed = toRed
+        let neutral = Int32(128) << Self.shift
         for x in 0..<count {
-            let (cb, cr) = (Int32(blue[x]) &- 128, Int32(red[x]) &- 128)
+            let cb = Int32(blue[x]) &- 128
+            let cr = Int32(red[x]) &- 128
             blue[x] = Self.code(toBlue.y &* cb &+ toBlue.z &* cr &+ neutral)
             red[x] = Self.code(toRed.y &* cb &+ toRed.z &* cr &+ neutral)
         }

@@ -39,7 +39,8 @@ public struct Orientation: Hashable, Sendable, Codable {
         from source: UnsafePointer<Pixel>, stride: Int, size: PixelSize,
         to target: UnsafeMutablePointer<Pixel>, stride targetStride: Int
     ) {
-        let (right, down) = (isMirrored ? -1 : 1, stride)
+        let right = isMirrored ? -1 : 1
+        let down = stride
         let (across, below) = [(right, down), (-down, right), (-right, -down), (down, -right)][rotation / 90]
         let shown = applied(to: size)
         let isFlippedAcross = isMirrored != (rotation >= 180)
@@ -50,7 +51,8 @@ public struct Orientation: Hashable, Sendable, Codable {
         for left in Swift.stride(from: 0, to: shown.width, by: band) {
             let columns = left..<min(shown.width, left + band)
             for y in 0..<shown.height {
-                let (from, row) = (first + y * below, target + y * targetStride)
+                let from = first + y * below
+                let row = target + y * targetStride
                 for x in columns { row[x] = from[x &* across] }
             }
         }

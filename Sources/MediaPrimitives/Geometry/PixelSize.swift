@@ -14,10 +14,10 @@ public struct PixelSize: Hashable, Sendable, Codable, CustomStringConvertible {
     /// Reads a box typed as `WxH`, `Wx`, `xH`, or `N` for both sides. A side that is left out is 0.
     public init?(box text: String) {
         let sides = text.trimmed.lowercased().split(omittingEmptySubsequences: false) { $0 == "x" || $0 == "×" }
-        let numbers = sides.map { side in
+        let numbers = sides.compactMap { side in
             side.isEmpty ? 0 : Int(side).flatMap { side.isDigits && $0 > 0 ? $0 : nil }
         }
-        guard numbers.count <= 2, case let width?? = numbers.first, case let height?? = numbers.last,
+        guard sides.count <= 2, numbers.count == sides.count, let width = numbers.first, let height = numbers.last,
             width > 0 || height > 0
         else { return nil }
         self.init(width: width, height: height)

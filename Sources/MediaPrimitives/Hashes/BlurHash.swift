@@ -21,7 +21,10 @@ public struct BlurHash: Hashable, Sendable, CustomStringConvertible {
             self.init(unchecked: across, down)
         }
 
-        fileprivate init(unchecked across: Int, _ down: Int) { (self.across, self.down) = (across, down) }
+        fileprivate init(unchecked across: Int, _ down: Int) {
+            self.across = across
+            self.down = down
+        }
 
         fileprivate func basis(size: PixelSize) -> CosineBasis {
             CosineBasis(size: size, waves: (0..<across * down).map { ($0 % across, $0 / across) }, phase: 0)

@@ -75,7 +75,9 @@ public struct ThumbHash: Hashable, Sendable, CustomStringConvertible {
             for y in 0..<size.height {
                 let rows = channels.map { $0.basis.row(y, amplitudes: $0.amplitudes) }
                 for x in 0..<size.width {
-                    let (lightness, yellowness, redness) = (rows[0][x], rows[1][x], rows[2][x])
+                    let lightness = rows[0][x]
+                    let yellowness = rows[1][x]
+                    let redness = rows[2][x]
                     let at = (y * size.width + x) * 4
                     bytes[at] = UInt8(nearest: 255 * (lightness + yellowness / 3 + redness / 2))
                     bytes[at + 1] = UInt8(nearest: 255 * (lightness + yellowness / 3 - redness / 2))
@@ -96,7 +98,9 @@ public struct ThumbHash: Hashable, Sendable, CustomStringConvertible {
             let mean = coverage > 0 ? weighted.reduce(0, +) / coverage : 0
             return zip(weighted, alpha).map { $0 + mean * (1 - $1) }
         }
-        let (red, green, blue) = (colours[0], colours[1], colours[2])
+        let red = colours[0]
+        let green = colours[1]
+        let blue = colours[2]
         let lightness: [Double] = red.indices.map { (red[$0] + green[$0] + blue[$0]) / 3 }
         let yellowness: [Double] = red.indices.map { (red[$0] + green[$0]) / 2 - blue[$0] }
         return [lightness, yellowness, zip(red, green).map { $0 - $1 }, alpha]

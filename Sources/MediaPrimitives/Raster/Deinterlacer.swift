@@ -13,11 +13,11 @@ package enum Deinterlacer {
         let noise = Int32(3) << max(0, bitDepth - 8)
         for y in Swift.stride(from: keepsTopField ? 1 : 0, to: size.height, by: 2) {
             let row = plane + y * stride
-            let (above, below) = (
-                y > 0 ? row - stride : row + stride, y + 1 < size.height ? row + stride : row - stride
-            )
+            let above = y > 0 ? row - stride : row + stride
+            let below = y + 1 < size.height ? row + stride : row - stride
             for x in 0..<size.width {
-                let (upper, lower) = (Int32(truncatingIfNeeded: above[x]), Int32(truncatingIfNeeded: below[x]))
+                let upper = Int32(truncatingIfNeeded: above[x])
+                let lower = Int32(truncatingIfNeeded: below[x])
                 let own = Int32(truncatingIfNeeded: row[x])
                 let overshoot = max(min(upper, lower) &- own, own &- max(upper, lower))
                 row[x] = Sample(truncatingIfNeeded: overshoot > noise ? (upper &+ lower &+ 1) >> 1 : own)

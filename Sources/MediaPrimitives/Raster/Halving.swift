@@ -7,7 +7,8 @@ package enum Halving {
         from upper: UnsafePointer<Pair>, and lower: UnsafePointer<Pair>, count: Int,
         into row: UnsafeMutablePointer<Sample>
     ) {
-        let (bits, mask) = (Pair(truncatingIfNeeded: Sample.bitWidth), Pair(truncatingIfNeeded: Sample.max))
+        let bits = Pair(truncatingIfNeeded: Sample.bitWidth)
+        let mask = Pair(truncatingIfNeeded: Sample.max)
         for x in 0..<count {
             let left = (upper[x] & mask) &+ (lower[x] & mask)
             let right = (upper[x] &>> bits) &+ (lower[x] &>> bits)

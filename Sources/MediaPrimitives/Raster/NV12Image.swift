@@ -22,24 +22,21 @@ extension RasterImage {
     /// The picture as NV12, over black where it is see-through.
     public func nv12(range: NV12Image.Range) -> NV12Image {
         let pixels = flattened().rgba
-        let (black, lumaScale, chromaScale): (Float, Float, Float) =
-            range == .video ? (16, 219 / 255, 224 / 255) : (0, 1, 1)
-        let weights = SIMD3<Float>(0.2126, 0.7152, 0.0722)
+        var tags = ColorTags.bt709
+        tags.isFullRange = range == .full
+        let encoding = YCbCrEncoding(tags)
         func color(_ x: Int, _ y: Int) -> SIMD3<Float> {
             let start = (min(y, height - 1) * width + min(x, width - 1)) * 4
             return SIMD3(Float(pixels[start]), Float(pixels[start + 1]), Float(pixels[start + 2]))
         }
-        func code(_ value: Float) -> UInt8 { UInt8(clamping: Int(value + 0.5)) }
-
-        let luma = (0..<size.area).map { code(black + lumaScale * (color($0 % width, $0 / width) * weights).sum()) }
+        let luma = (0..<size.area).map { encoding.luma(color($0 % width, $0 / width)) }
         var chroma: [UInt8] = []
         for y in stride(from: 0, to: height, by: 2) {
             for x in stride(from: 0, to: width, by: 2) {
                 let upper = color(x, y) + color(x + 1, y)
                 let mean = (upper + color(x, y + 1) + color(x + 1, y + 1)) / 4
-                let brightness = (mean * weights).sum()
-                chroma.append(code(128 + chromaScale * (mean.z - brightness) / (2 - 2 * weights.z)))
-                chroma.append(code(128 + chromaScale * (mean.x - brightness) / (2 - 2 * weights.x)))
+                chroma.append(encoding.blue(mean))
+                chroma.append(encoding.red(mean))
             }
         }
         return NV12Image(size: size, range: range, luma: luma, chroma: chroma)

@@ -7,10 +7,7 @@ extension RasterImage {
 
     /// The mean of all pixels, weighted by alpha, as `#rrggbb`.
     package var averageColor: String {
-        "#"
-            + averaged(to: PixelSize(width: 1, height: 1)).rgba.prefix(3).map {
-                String(Int($0) + 256, radix: 16).dropFirst()
-            }.joined()
+        "#" + averaged(to: PixelSize(width: 1, height: 1)).rgba.prefix(3).map(\.hexText).joined()
     }
 
     private func averaged(to target: PixelSize) -> RasterImage {
@@ -22,7 +19,10 @@ extension RasterImage {
                 for row in 0..<target.height {
                     let rows = Coverage(of: row, among: target.height, over: height)
                     for (column, columns) in columns.enumerated() {
-                        var (red, green, blue, alpha) = (0.0, 0.0, 0.0, 0.0)
+                        var red = 0.0
+                        var green = 0.0
+                        var blue = 0.0
+                        var alpha = 0.0
                         for y in rows.pixels {
                             let rowShare = rows.share(of: y)
                             for x in columns.pixels {

@@ -66,12 +66,15 @@ public struct RasterImage: Hashable, Sendable {
 
     /// Replaces the pixels under `image`, placed with its top left corner at (x, y). Overhang is cut off.
     package mutating func draw(_ image: RasterImage, x: Int, y: Int) {
-        let (left, right) = (max(0, x), min(width, x + image.width))
-        let (top, bottom) = (max(0, y), min(height, y + image.height))
+        let left = max(0, x)
+        let right = min(width, x + image.width)
+        let top = max(0, y)
+        let bottom = min(height, y + image.height)
         guard left < right, top < bottom else { return }
         let length = (right - left) * 4
         for row in top..<bottom {
-            let (target, source) = ((row * width + left) * 4, ((row - y) * image.width + left - x) * 4)
+            let target = (row * width + left) * 4
+            let source = ((row - y) * image.width + left - x) * 4
             rgba.replaceSubrange(target..<target + length, with: image.rgba[source..<source + length])
         }
     }

@@ -51,3 +51,11 @@ extension Double {
         return (self < 0 && scaled > 0 ? "-" : "") + String(scaled / scale) + (fraction.isEmpty ? "" : "." + fraction)
     }
 }
+
+extension UInt8 {
+    /// Two digits, in lower case.
+    package var hexText: String { (self < 16 ? "0" : "") + String(self, radix: 16) }
+
+    /// The byte as a URL escapes it.
+    package var percentEscape: String { "%" + hexText.uppercased() }
+}

@@ -60,7 +60,7 @@ package enum JSON: Sendable {
             switch scalar.value {
             case 0x22, 0x5C: text += "\\\(scalar)"
             case 0..<0x20, 0x7F...0x9F:
-                text += (scalar.value < 16 ? "\\u000" : "\\u00") + String(scalar.value, radix: 16)
+                text += "\\u00" + UInt8(scalar.value).hexText
             default: text.unicodeScalars.append(scalar)
             }
         }

@@ -16,7 +16,8 @@ package enum Quantity {
 
     /// `12.3 MB`, `450 kb/s` and the like.
     package static func text(_ count: Int64, unit: String = "B") -> String {
-        var (amount, prefixes) = (Double(count), ["", "k", "M", "G", "T", "P", "E"][...])
+        var amount = Double(count)
+        var prefixes = ["", "k", "M", "G", "T", "P", "E"][...]
         while amount >= 999.95, prefixes.count > 1 {
             amount /= 1000
             prefixes.removeFirst()

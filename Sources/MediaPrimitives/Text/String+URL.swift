@@ -7,9 +7,13 @@ extension String {
         return !scheme.isEmpty && utf8.dropFirst(scheme.count).starts(with: "://".utf8)
     }
 
+    /// Whether the text may hold a signature, so that it must not be shown whole.
+    package var mayHoldURL: Bool { contains("://") || hasQuery }
+
+    private var hasQuery: Bool { drop { $0 != "?" }.contains("=") }
+
     /// The text without what may grant access, if it is or holds a URL: the query, the credentials and `;` parameters.
     package var withoutURLSecrets: String {
-        let hasQuery = drop { $0 != "?" }.contains("=")
         let beforeQuery = prefix { $0 != "?" }
         // A URL that was taken for a path may have lost one of its slashes.
         guard
@@ -40,7 +44,7 @@ extension [UInt8] {
             let isStrayPercent = byte == UInt8(ascii: "%") && !(isHexDigit(at: place + 1) && isHexDigit(at: place + 2))
             let isForbidden = byte <= 0x20 || byte >= 0x7F || "\"<>[\\]^`{|}".utf8.contains(byte)
             if isForbidden || isStrayPercent {
-                text += (byte < 16 ? "%0" : "%") + String(byte, radix: 16, uppercase: true)
+                text += byte.percentEscape
             } else {
                 text.unicodeScalars.append(Unicode.Scalar(byte))
             }

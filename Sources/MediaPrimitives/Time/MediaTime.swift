@@ -27,16 +27,21 @@ public struct MediaTime: Hashable, Comparable, Sendable {
         let limit = Int128(Int64.max)
         var top = denominator < 0 ? -numerator : numerator
         var bottom = denominator < 0 ? -denominator : denominator
-        if bottom == 0 { (top, bottom) = (top.signum() * limit, 1) }
+        if bottom == 0 {
+            top = top.signum() * limit
+            bottom = 1
+        }
         while true {
             let divisor = Int128(Self.greatestCommonDivisor(top.magnitude, bottom.magnitude))
-            (top, bottom) = (top / divisor, bottom / divisor)
+            top = top / divisor
+            bottom = bottom / divisor
             let excess = max(top.magnitude, bottom.magnitude) >> 63
             if excess == 0 || bottom == 1 { break }
             // Too fine for 64 bits: keep the whole seconds and coarsen the fraction.
             let coarser = max(1, bottom / (Int128(excess) + 1))
             let fraction = (Double(top % bottom) / Double(bottom) * Double(coarser)).rounded()
-            (top, bottom) = (top / bottom * coarser + Int128(fraction), coarser)
+            top = top / bottom * coarser + Int128(fraction)
+            bottom = coarser
         }
         value = Int64(min(max(top, -limit), limit))
         timescale = Int64(bottom)
@@ -87,7 +92,10 @@ public struct MediaTime: Hashable, Comparable, Sendable {
         let bottom = Int128(timescale) * Int128(unit.value)
         guard bottom > 0 else { return 0 }
         var (quotient, remainder) = top.quotientAndRemainder(dividingBy: bottom)
-        if remainder < 0 { (quotient, remainder) = (quotient - 1, remainder + bottom) }
+        if remainder < 0 {
+            quotient = quotient - 1
+            remainder = remainder + bottom
+        }
         switch rounding {
         case .down: break
         case .nearest: quotient += remainder >= bottom - remainder ? 1 : 0
@@ -97,7 +105,8 @@ public struct MediaTime: Hashable, Comparable, Sendable {
     }
 
     private static func greatestCommonDivisor(_ first: UInt128, _ second: UInt128) -> UInt128 {
-        var (larger, smaller) = (first, second)
+        var larger = first
+        var smaller = second
         while smaller != 0 { (larger, smaller) = (smaller, larger % smaller) }
         return larger
     }

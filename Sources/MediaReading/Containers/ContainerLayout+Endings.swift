@@ -4,7 +4,7 @@ import SystemSupport
 extension ContainerLayout {
     /// A GIF may lack its trailer, but not the rest of a block.
     static func gifIsCut(_ file: StructureReader) throws -> Bool {
-        func paletteSize(_ flags: Int64) -> Int64 { flags & 0x80 == 0 ? 0 : 3 << (flags & 7 + 1) }
+        func paletteSize(_ flags: Int64) -> Int64 { flags & 0x80 == 0 ? 0 : 3 << ((flags & 7) + 1) }
         let extensionBlock: UInt8 = 0x21
         let imageBlock: UInt8 = 0x2C
         let trailer: UInt8 = 0x3B
@@ -42,7 +42,9 @@ extension ContainerLayout {
         let end = page + headerSize + count + lengths.reduce(0) { $0 + Int($1) }
         let endsStream = tail.number(at: page + 5, size: 1) & 4 != 0
         // A packet goes on in the next page where its last piece is a full one.
-        return end > tail.bytes.count || !endsStream && (end < tail.bytes.count || lengths.last == 255)
+        let packetGoesOn = lengths.last == 255
+        if end > tail.bytes.count { return true }
+        return !endsStream && (end < tail.bytes.count || packetGoesOn)
     }
 
     static func ivfIsCut(_ file: StructureReader) throws -> Bool {

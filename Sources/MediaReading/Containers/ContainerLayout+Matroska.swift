@@ -9,12 +9,19 @@ extension ContainerLayout {
     }
 
     private enum ID {
-        static let (segment, cluster, tracks, trackEntry): (Int64, Int64, Int64, Int64) =
-            (0x1853_8067, 0x1F43_B675, 0x1654_AE6B, 0xAE)
-        static let (video, pixelWidth, pixelHeight): (Int64, Int64, Int64) = (0xE0, 0xB0, 0xBA)
-        static let (displayWidth, displayHeight): (Int64, Int64) = (0x54B0, 0x54BA)
-        static let (cropBottom, cropTop, cropLeft, cropRight): (Int64, Int64, Int64, Int64) =
-            (0x54AA, 0x54BB, 0x54CC, 0x54DD)
+        static let segment: Int64 = 0x1853_8067
+        static let cluster: Int64 = 0x1F43_B675
+        static let tracks: Int64 = 0x1654_AE6B
+        static let trackEntry: Int64 = 0xAE
+        static let video: Int64 = 0xE0
+        static let pixelWidth: Int64 = 0xB0
+        static let pixelHeight: Int64 = 0xBA
+        static let displayWidth: Int64 = 0x54B0
+        static let displayHeight: Int64 = 0x54BA
+        static let cropBottom: Int64 = 0x54AA
+        static let cropTop: Int64 = 0x54BB
+        static let cropLeft: Int64 = 0x54CC
+        static let cropRight: Int64 = 0x54DD
     }
 
     mutating func readMatroska(_ file: StructureReader) throws {
@@ -42,8 +49,10 @@ extension ContainerLayout {
                 try file.fields(at: element.content.lowerBound, count: size).number(at: 0, size: size))
         }
         var crop = PictureTraits.Crop()
-        (crop.left, crop.right) = (values[ID.cropLeft] ?? 0, values[ID.cropRight] ?? 0)
-        (crop.top, crop.bottom) = (values[ID.cropTop] ?? 0, values[ID.cropBottom] ?? 0)
+        crop.left = values[ID.cropLeft] ?? 0
+        crop.right = values[ID.cropRight] ?? 0
+        crop.top = values[ID.cropTop] ?? 0
+        crop.bottom = values[ID.cropBottom] ?? 0
         let stored = PixelSize(width: values[ID.pixelWidth] ?? 0, height: values[ID.pixelHeight] ?? 0)
         guard let rest = crop.applied(to: stored), rest != stored else { return nil }
         let shown = PixelSize(
@@ -56,14 +65,15 @@ extension ContainerLayout {
 
     /// The children in `range`, up to the first cluster. An element of unknown size runs to the end.
     private static func elements(in range: Range<Int64>, of file: StructureReader) throws -> [Element] {
-        var (found, offset) = ([Element](), range.lowerBound)
+        var found = [Element]()
+        var offset = range.lowerBound
         while found.count < 64, offset < min(range.upperBound, file.length) {
             let header = try file.fields(at: offset, count: 12)
             let idSize = UInt8(header.number(at: 0, size: 1)).leadingZeroBitCount + 1
             let lengthSize = UInt8(header.number(at: idSize, size: 1)).leadingZeroBitCount + 1
             let id = header.number(at: 0, size: idSize)
             guard idSize <= 4, lengthSize <= 8, id != ID.cluster else { break }
-            let unknown = Int64(1) << (7 * lengthSize) - 1
+            let unknown = (Int64(1) << (7 * lengthSize)) - 1
             let size = header.number(at: idSize, size: lengthSize) & unknown
             let start = offset + Int64(idSize + lengthSize)
             offset = size == unknown ? max(start, range.upperBound) : start + size

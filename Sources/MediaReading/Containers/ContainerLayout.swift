@@ -96,7 +96,7 @@ struct ContainerLayout: Sendable {
             let size = header.littleEndianNumber(at: 4, size: 4)
             guard header.text(at: 0) == "RIFF", size > 0, size < 0xFFFF_FFF0 else { break }
             if offset + 8 + size > file.length + 1 { return true }
-            offset += 8 + size + size & 1
+            offset += 8 + size + size % 2
         }
         return false
     }

@@ -9,7 +9,9 @@ package final class DecodeStatistics: Sendable {
         package var skippedFrames: Int
 
         package init(seeks: Int = 0, decodedFrames: Int = 0, skippedFrames: Int = 0) {
-            (self.seeks, self.decodedFrames, self.skippedFrames) = (seeks, decodedFrames, skippedFrames)
+            self.seeks = seeks
+            self.decodedFrames = decodedFrames
+            self.skippedFrames = skippedFrames
         }
     }
 

@@ -58,7 +58,7 @@ struct EditList {
                 mediaTime: fields.signedNumber(at: start + size, size: size),
                 rate: fields.number(at: start + 2 * size, size: 4))
         }
-        .filter { (0..<1 << 58).contains($0.mediaTime) }
+        .filter { (0..<Int64.endOfTime / 2).contains($0.mediaTime) }
     }
 
     private static func isVideo(_ track: Range<Int64>, in file: StructureReader) throws -> Bool {

@@ -8,7 +8,10 @@ struct TrackChoice {
     /// Whether the choice used up the demuxer's first packets.
     private(set) var hasRead = false
 
-    init(demuxer: Demuxer, name: String) { (self.demuxer, self.name) = (demuxer, name) }
+    init(demuxer: Demuxer, name: String) {
+        self.demuxer = demuxer
+        self.name = name
+    }
 
     mutating func video(requested: Int?) throws -> StreamInfo? {
         let videos = demuxer.streams.filter { $0.kind == .video }

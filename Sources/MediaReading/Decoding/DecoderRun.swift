@@ -38,15 +38,18 @@ final class DecoderRun {
     private var followingTick: Int64?
     /// About where packets failed to decode, since the last sound intra frame.
     private var failedTicks: [Int64] = []
-    private var (sentTick, countedFailures): (Int64, Int) = (.min, 0)
+    private var sentTick: Int64 = .min
+    private var countedFailures: Int = 0
 
     init(
         decoder: any FrameDecoder, threads: Int, cursor: PacketCursor, timeline: VideoTimeline,
         container: MediaContainer
     ) {
-        (self.decoder, self.threads, self.cursor, self.timeline, self.container) = (
-            decoder, threads, cursor, timeline, container
-        )
+        self.decoder = decoder
+        self.threads = threads
+        self.cursor = cursor
+        self.timeline = timeline
+        self.container = container
         keyframe = cursor.isAtStart ? nil : cursor.head.flatMap(timeline.shownTick)
         av1Pruner = timeline.stream.codec.name == "av1" ? AV1Pruner() : nil
     }
@@ -56,9 +59,8 @@ final class DecoderRun {
         guard let current, current.tick <= target, !hasLostFrames(by: target) else { return nil }
         let isListed = cursor.knowsFrameTimes && cursor.latestShown(by: target) == current.tick
         if isListed, cursor.hasSettled(target) { return current }
-        guard let successor, successor.tick > target, isListed || !hasTakenShortcuts && !expectsEveryFrame else {
-            return nil
-        }
+        let mayHaveMissedFrames = hasTakenShortcuts || expectsEveryFrame
+        guard let successor, successor.tick > target, isListed || !mayHaveMissedFrames else { return nil }
         return isDraining && isCutShort ? nil : current
     }
 
@@ -67,10 +69,13 @@ final class DecoderRun {
             if let successor, successor.tick <= target { accept(successor) }
             if let answer = provenAnswer(for: target) { return .found(answer) }
             if successor != nil { break }
-            successor = try decode(for: takesShortcuts ? (target, upcoming) : nil)
+            successor = try decode(for: takesShortcuts ? Wish(target: target, upcoming: upcoming) : nil)
             if successor == nil { break }
         }
-        guard let current else { return hasDrainedEarly || hasSkipped && keyframe == nil ? .unproven : .startedTooLate }
+        guard let current else {
+            let hasSkippedFromStart = hasSkipped && keyframe == nil
+            return hasDrainedEarly || hasSkippedFromStart ? .unproven : .startedTooLate
+        }
         if hasLostFrames(by: target) { return .lost }
         let isListed = cursor.knowsFrameTimes && cursor.latestShown(by: target) == current.tick
         if !isListed, hasTakenShortcuts || expectsEveryFrame { return hasTakenShortcuts ? .unproven : .withheld }
@@ -101,12 +106,17 @@ final class DecoderRun {
     private var isCutShort: Bool { cursor.isExhausted && container.isTruncated(timeline.stream) }
 
     func accept(_ frame: DecodedFrame) {
-        (current, successor) = (frame, nil)
+        current = frame
+        successor = nil
         if frame.frame.isIntra, !frame.frame.isDamaged { failedTicks.removeAll { $0 <= frame.tick } }
         cursor.forgetFrames(before: frame.tick)
     }
 
-    private typealias Wish = (target: Int64, upcoming: ArraySlice<Int64>?)
+    private struct Wish {
+        let target: Int64
+        /// The ticks that are wanted after it. Nil means every later frame.
+        let upcoming: ArraySlice<Int64>?
+    }
 
     /// The next clean frame; nil when the decoder has no more.
     private func decode(for wish: Wish?) throws -> DecodedFrame? {
@@ -121,11 +131,10 @@ final class DecoderRun {
             case .frame(let frame):
                 if awaitsIntraFrame == true, !frame.isIntra { continue }
                 awaitsIntraFrame = false
-                guard let tick = (timeline.isCounted ? nil : frame.time) ?? followingTick ?? (keyframe == nil ? 0 : nil)
-                else {
-                    continue
-                }
-                followingTick = min(tick + timeline.ticks(lasting: frame.duration), VideoTimeline.endOfTime)
+                let stamped = timeline.isCounted ? nil : frame.time
+                let counted = followingTick ?? (keyframe == nil ? 0 : nil)
+                guard let tick = stamped ?? counted else { continue }
+                followingTick = min(tick + timeline.ticks(lasting: frame.duration), .endOfTime)
                 inFlight = inFlight.filter { $0 > tick }
                 // What fails before the first frame is the normal debris of starting in mid-stream.
                 if current == nil { failedTicks.removeAll { $0 <= tick } }
@@ -140,7 +149,8 @@ final class DecoderRun {
         if let wish, cursor.knowsFrameTimes {
             try cursor.look(through: wish.target)
             if try holdsAllThatIsWanted(wish) {
-                (hasDrainedEarly, isDraining) = (true, true)
+                hasDrainedEarly = true
+                isDraining = true
                 return try decoder.drain()
             }
         }
@@ -151,9 +161,9 @@ final class DecoderRun {
         if packet.isEncrypted { throw MediaError(protected: container.name) }
         if awaitsIntraFrame == nil {
             // H.264 withholds frames until it has recovered. Other decoders make grey ones out of missing references.
-            let isTrusted =
-                packet.isKey && (keyframe == nil || packet.isHidden)
-                || timeline.isCounted && timeline.stream.codec.name != "hevc"
+            let isOpeningKeyframe = packet.isKey && (keyframe == nil || packet.isHidden)
+            let isCountedFromStart = timeline.isCounted && timeline.stream.codec.name != "hevc"
+            let isTrusted = isOpeningKeyframe || isCountedFromStart
             awaitsIntraFrame = !isTrusted && timeline.stream.codec.name != "h264"
         }
         let (needed, isShown) = try neededPart(of: packet, for: cursor.knowsFrameTimes ? wish : nil)
@@ -188,7 +198,7 @@ final class DecoderRun {
         guard let last = upcoming.last else {
             return cursor.hasSettled(wish.target) && cursor.latestShown(by: wish.target).map(inFlight.contains) == true
         }
-        guard head.isKey, head.pts ?? .min > last else { return false }
+        guard head.isKey, let headTick = head.pts, headTick > last else { return false }
         try cursor.look(through: last)
         return cursor.hasSettled(last) && !cursor.hasQueuedFrame(by: last)
     }

@@ -33,7 +33,9 @@ package final class FrameReader {
     private var promisedTarget: Int64?
 
     init(container: MediaContainer, timeline: VideoTimeline, cursor: PacketCursor, interrupt: Interrupt) {
-        (self.container, self.timeline, self.cursor) = (container, timeline, cursor)
+        self.container = container
+        self.timeline = timeline
+        self.cursor = cursor
         self.interrupt = interrupt
     }
 
@@ -78,7 +80,7 @@ package final class FrameReader {
             case .withheld: runUp = (run.keyframe ?? target) - 1
             case .startedTooLate:
                 guard let keyframe = run.keyframe else { return try run.successor ?? { throw lost(at: target) }() }
-                lead = min(max(lead * 2, target - keyframe + 1), 1 << 60)
+                lead = min(max(lead * 2, target - keyframe + 1), 2 * .endOfTime)
             }
             isContinuing = false
         }
@@ -96,7 +98,7 @@ package final class FrameReader {
 
         let next = try run.peek()
         if run.expectsEveryFrame, let promised = cursor.earliestShown(from: previous.tick + 1),
-            promised < next?.tick ?? .max
+            promised < (next?.tick ?? .endOfTime)
         {
             let again = try frame(at: promised, upcoming: nil)
             return again.tick > previous.tick ? again : try nextFrame()

@@ -52,7 +52,7 @@ struct EndMeasure {
             container.indexEnds[video.index]?.isSteady == false,
             let tail = try tail(of: [video]), let lastStart = tail.starts[video.index],
             // An edit list may end during the last frame, but not before that frame starts.
-            lastStart >= ends.values.max() ?? zero
+            lastStart >= (ends.values.max() ?? zero)
         {
             ends[video.index] = tail.end
         }
@@ -116,7 +116,7 @@ struct EndMeasure {
             if format.isRaw, lasts.isEmpty, !packet.isKey { continue }
             let stamped = format.isRaw ? nil : video?.shownTick(of: packet) ?? packet.pts ?? packet.dts
             let counted = lasts[track.index]?.upperBound ?? (isAtStart ? 0 : nil)
-            guard let start = stamped ?? counted, start >= lasts[track.index]?.lowerBound ?? .min else { continue }
+            guard let start = stamped ?? counted, start >= (lasts[track.index]?.lowerBound ?? .min) else { continue }
             lasts[track.index] =
                 start..<start.saturatingAdding(video?.ticks(lasting: packet.duration) ?? packet.duration)
         }

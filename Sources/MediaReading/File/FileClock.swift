@@ -33,6 +33,9 @@ extension MediaContainer {
 }
 
 extension VideoTimeline {
+    /// It leaves room to multiply by any count of frames that a decoder holds.
+    private static let longestFrameTicks: Int64 = 1 << 40
+
     /// Reads the opening of the video. `keeping` takes the cursor if it can serve again.
     init(of container: MediaContainer, interrupt: Interrupt, keeping keep: (PacketCursor) -> Void) throws {
         let stream = try Self.decodableVideo(of: container)
@@ -40,7 +43,7 @@ extension VideoTimeline {
         self.init(
             stream: stream, format: container.format,
             repair: try TimestampRepair.ifNeeded(for: stream, in: container, interrupt: interrupt),
-            frameTicks: min(max(1, usual.count(of: stream.timeBase, rounding: .nearest)), 1 << 40))
+            frameTicks: min(max(1, usual.count(of: stream.timeBase, rounding: .nearest)), Self.longestFrameTicks))
         guard !isCounted else { return }
 
         let cursor = try PacketCursor(container: container, timeline: self, interrupt: interrupt)

@@ -9,7 +9,10 @@ package struct Tolerance: Hashable, Sendable {
 
     package static let exact = Tolerance(before: .zero, after: .zero)
 
-    package init(before: MediaTime, after: MediaTime) { (self.before, self.after) = (before, after) }
+    package init(before: MediaTime, after: MediaTime) {
+        self.before = before
+        self.after = after
+    }
 }
 
 /// How frames are found.

@@ -8,7 +8,8 @@ package struct ShownFrame {
     private let renderer: PictureRenderer
 
     package init(_ decoded: DecodedFrame, timeline: VideoTimeline, renderer: PictureRenderer) {
-        (self.decoded, self.renderer) = (decoded, renderer)
+        self.decoded = decoded
+        self.renderer = renderer
         time = timeline.time(ofTick: decoded.tick)
     }
 

@@ -23,7 +23,8 @@ package struct NALSyntax: Sendable {
     /// Takes in a decoder configuration, in either form: both hold each SPS behind its two-byte header.
     mutating func learn(configuration: [UInt8]) {
         guard isHEVC else { return }
-        for header in configuration.ranges(of: [33 << 1, 1]) where header.upperBound < configuration.count {
+        let sequenceSetHeader: [UInt8] = [33 << 1, 1]
+        for header in configuration.ranges(of: sequenceSetHeader) where header.upperBound < configuration.count {
             topLayer = max(topLayer ?? 0, configuration[header.upperBound] >> 1 & 7)
         }
     }
@@ -32,7 +33,9 @@ package struct NALSyntax: Sendable {
     mutating func learn(from packet: Packet) {
         if let configuration = packet.newConfiguration { learn(configuration: configuration) }
         guard isHEVC, packet.isKey else { return }
-        for unit in units(in: packet.bytes) where type(of: unit) == 33 { learn(configuration: Array(unit.prefix(3))) }
+        for unit in units(in: packet.bytes) where kind(of: unit) == .sequenceSet {
+            learn(configuration: Array(unit.prefix(3)))
+        }
     }
 
     /// Whether leaving the packet out changes no other frame.
@@ -40,33 +43,37 @@ package struct NALSyntax: Sendable {
         guard !packet.isKey, packet.newConfiguration == nil else { return false }
         var hasPicture = false
         for unit in units(in: packet.bytes) {
-            let type = type(of: unit)
-            if isHEVC ? type < 32 : type == 1 {
-                let isUnreferenced =
-                    isHEVC
-                    ? type <= 8 && type & 1 == 0 && unit.count > 1 && (unit[1] & 7) &- 1 == topLayer
-                    : unit[0] & 0x60 == 0
-                guard isUnreferenced else { return false }
-                hasPicture = true
-            } else if !(isHEVC ? [35, 38, 39, 40, 62] : [6, 9, 12]).contains(type) {
-                // Only delimiters, filler and per-frame metadata may go with it; parameter sets outlive their packet.
-                return false
+            switch kind(of: unit) {
+            case .picture where isUnreferenced(unit): hasPicture = true
+            case .sei, .aside: break
+            // Parameter sets outlive their packet.
+            default: return false
             }
         }
         return hasPicture
     }
 
-    /// Whether the packet is an IDR picture: nothing after it depends on anything before it.
-    package func isIDR(_ packet: Packet) -> Bool {
-        units(in: packet.bytes).contains { isHEVC ? [19, 20].contains(type(of: $0)) : type(of: $0) == 5 }
+    private func isUnreferenced(_ picture: UnsafeRawBufferPointer) -> Bool {
+        let referenceBits: UInt8 = 0x60
+        guard isHEVC else { return picture[0] & referenceBits == 0 }
+        guard picture.count > 1 else { return false }
+        let type = NALKind.type(inHeader: picture[0], isHEVC: true)
+        let isNonReference = type <= 8 && type.isMultiple(of: 2)
+        let layer = (picture[1] & 7) &- 1
+        return isNonReference && layer == topLayer
     }
 
-    package func type(of unit: UnsafeRawBufferPointer) -> UInt8 { isHEVC ? unit[0] >> 1 & 63 : unit[0] & 31 }
+    package func isIDR(_ packet: Packet) -> Bool { units(in: packet.bytes).contains { kind(of: $0) == .idrPicture } }
+
+    package func kind(of unit: some Collection<UInt8>) -> NALKind {
+        unit.first.map { NALKind(header: $0, isHEVC: isHEVC) } ?? .other
+    }
 
     /// The units of a packet, none of them empty. A malformed packet has none.
     package func units(in bytes: UnsafeRawBufferPointer) -> [UnsafeRawBufferPointer] {
         guard let lengthSize else { return Self.unitsBetweenStartCodes(in: bytes) }
-        var (units, offset) = ([UnsafeRawBufferPointer](), 0)
+        var units = [UnsafeRawBufferPointer]()
+        var offset = 0
         while bytes.count - offset > lengthSize {
             let length = bytes[offset..<offset + lengthSize].reduce(0) { $0 << 8 | Int($1) }
             offset += lengthSize
@@ -78,7 +85,8 @@ package struct NALSyntax: Sendable {
     }
 
     package static func unitsBetweenStartCodes(in bytes: UnsafeRawBufferPointer) -> [UnsafeRawBufferPointer] {
-        var (starts, offset) = ([Int](), 2)
+        var starts = [Int]()
+        var offset = 2
         while offset < bytes.count {
             if bytes[offset] == 1, bytes[offset - 1] == 0, bytes[offset - 2] == 0 { starts.append(offset + 1) }
             offset += bytes[offset] == 0 ? 1 : 3

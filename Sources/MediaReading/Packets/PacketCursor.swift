@@ -19,7 +19,8 @@ package final class PacketCursor: @unchecked Sendable {
     /// The ticks of the shown frames read since the last seek, in order.
     private var shownTicks: ArraySlice<Int64> = []
     private var latestDecodeTick: Int64?
-    private var (hasSeenReordering, hasSeenUntimedPacket) = (false, false)
+    private var hasSeenReordering = false
+    private var hasSeenUntimedPacket = false
     /// The last change of decoder configuration. The demuxer tells of it once, perhaps in a packet that is dropped.
     private var configuration: [UInt8]?
     private let isTruncated: Bool
@@ -62,7 +63,7 @@ package final class PacketCursor: @unchecked Sendable {
 
     /// The keyframes in the queue.
     var keyframesAhead: [Int64] { queue.filter { $0.isKey && !$0.isHidden }.compactMap(timeline.shownTick) }
-    func hasQueuedFrame(by tick: Int64) -> Bool { queue.contains { $0.pts ?? tick <= tick } }
+    func hasQueuedFrame(by tick: Int64) -> Bool { queue.contains { ($0.pts ?? tick) <= tick } }
 
     package var head: Packet? { queue.first }
     package var firstKeyframeAhead: Packet? { queue.first(where: \.isKey) }
@@ -95,7 +96,8 @@ package final class PacketCursor: @unchecked Sendable {
     /// - Returns: Whether anything was dropped, which puts that keyframe next.
     func skipToKeyframe(by limit: Int64, for target: Int64) throws -> Bool {
         guard timeline.canJump else { return false }
-        var (examined, hasDropped) = (1, false)
+        var examined = 1
+        var hasDropped = false
         while true {
             if let place = queue.dropFirst(examined).lastIndex(where: { isKeyframe($0, by: limit) }) {
                 drop(place - queue.startIndex)
@@ -108,9 +110,8 @@ package final class PacketCursor: @unchecked Sendable {
 
     /// Puts next the last keyframe at or before `limit`, or failing that the start of the stream.
     package func moveToKeyframe(by limit: Int64, for target: Int64) throws {
-        var isPlaced =
-            try (isAtStart && limit <= timeline.firstFrame)
-            || (isNear(target) || !timeline.canSeek) && findKeyframe(by: limit)
+        var isPlaced = isAtStart && limit <= timeline.firstFrame
+        if !isPlaced, isNear(target) || !timeline.canSeek { isPlaced = try findKeyframe(by: limit) }
         // Never trust a seek: if no keyframe turns up in time, ask again from twice as far back.
         let second = max(1, timeline.ticks(in: MediaTime(value: 1, timescale: 1)))
         var margin = timeline.format.isByteStream ? second : 0
@@ -203,6 +204,9 @@ package final class PacketCursor: @unchecked Sendable {
 
     private func clear(isAtStart: Bool) {
         drop(queue.count)
-        (shownTicks, latestDecodeTick, isExhausted, self.isAtStart) = ([], nil, false, isAtStart)
+        shownTicks = []
+        latestDecodeTick = nil
+        isExhausted = false
+        self.isAtStart = isAtStart
     }
 }

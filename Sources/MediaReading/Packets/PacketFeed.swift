@@ -43,7 +43,8 @@ package final class PacketFeed {
             firstPacket = firstPacket ?? (packet.pts, packet.bytes.count)
         }
         // A join between recordings looks like a broken packet, and is none.
-        noteDamage(demuxer.damageCount > damageBefore || packet?.isCorrupt == true && repair == nil, at: packet)
+        let isBroken = packet?.isCorrupt == true && repair == nil
+        noteDamage(isBroken || demuxer.damageCount > damageBefore, at: packet)
         return packet
     }
 
@@ -51,12 +52,16 @@ package final class PacketFeed {
     private func noteDamage(_ isDamaged: Bool, at packet: Packet?) {
         // Parsers hold a packet or two back, so the leap can come a little after the complaint.
         suspicion = isDamaged ? 4 : max(0, suspicion - 1)
-        hasMetDamage = hasMetDamage || isDamaged && packetsSinceSeek > 2
+        if isDamaged, packetsSinceSeek > 2 { hasMetDamage = true }
         packetsSinceSeek += 1
-        guard let tick = packet.map(timeline.shownTick) ?? .max else { return }
+        let shownTick = if let packet { timeline.shownTick(of: packet) } else { Int64.max }
+        guard let tick = shownTick else { return }
         if suspicion > 0, !isInGap, let latestTick, gaps.count < 1024 {
             let start = latestTick + timeline.ticks(in: VideoTimeline.longestConcealment)
-            if start < tick { (gaps, isInGap) = (gaps + [start..<tick], true) }
+            if start < tick {
+                gaps = gaps + [start..<tick]
+                isInGap = true
+            }
         }
         if isInGap, let gap = gaps.popLast() {
             isInGap = packet?.isKey == false
@@ -80,7 +85,8 @@ package final class PacketFeed {
 
     /// Goes back to the very first packet.
     func rewind() throws {
-        if timeline.canSeek, timeline.format.isMP4, try seek(to: -1 << 40), let packet = try next(),
+        let beforeAnyFrame: Int64 = -1 << 40
+        if timeline.canSeek, timeline.format.isMP4, try seek(to: beforeAnyFrame), let packet = try next(),
             let firstPacket, firstPacket == (packet.pts, packet.bytes.count)
         {
             heldBack = packet

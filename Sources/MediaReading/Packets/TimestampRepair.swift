@@ -17,7 +17,6 @@ package struct TimestampRepair: Sendable {
 
     private static let usualLongestStep = 10.0
     private static let soundOverlapAllowance = 0.25
-    private static let largestTick: Int64 = 1 << 59
 
     /// Nil where no step forwards is a jump.
     private let longestStep: Double?
@@ -52,14 +51,14 @@ package struct TimestampRepair: Sendable {
         if let dts = packet.dts ?? packet.pts {
             var step = packet.duration
             if let previous, let new = newOffset(for: packet, at: dts, of: stream, after: previous) {
-                offset = min(max(new, -Self.largestTick), Self.largestTick)
+                offset = new.withinTime
             } else if let previous, step == 0 {
                 step = dts + offset - previous.lastDecodeTick
             }
-            let shownEnd = min((packet.pts ?? dts) + offset + step, Self.largestTick)
+            let shownEnd = min((packet.pts ?? dts) + offset + step, .endOfTime)
             tracks[stream.index] = Track(
                 part: packet.part, offset: offset, lastDecodeTick: dts + offset,
-                nextDecodeTick: min(dts + offset + step, Self.largestTick),
+                nextDecodeTick: min(dts + offset + step, .endOfTime),
                 shownEnd: max(shownEnd, previous?.shownEnd ?? shownEnd))
         }
         packet.pts = packet.pts.map { $0 + offset }
@@ -95,7 +94,8 @@ package struct TimestampRepair: Sendable {
         let step = stream.time(ofTick: dts + track.offset - track.lastDecodeTick).seconds
         let goesBack = step < (stream.kind == .video ? 0 : -Self.soundOverlapAllowance)
         // A recording starts on a keyframe. A leap to any other frame is a hole, which must stay in sight.
-        let leapsAhead = step > longestStep ?? .infinity && (packet.isKey || stream.kind != .video)
+        let mayStartRecording = packet.isKey || stream.kind != .video
+        let leapsAhead = mayStartRecording && step > (longestStep ?? .infinity)
         guard goesBack || leapsAhead else { return nil }
         if leapsAhead { forwardJumpCount += 1 }
         return offset(nearest: track.nextDecodeTick - dts, for: stream)

@@ -6,8 +6,6 @@ import SystemSupport
 package struct VideoTimeline: Sendable {
     /// Holding the last good frame for longer than this is no longer small damage.
     package static let longestConcealment = MediaTime(value: 1, timescale: 2)
-    /// Later than any tick of a file, and small enough that sums of a few cannot overflow.
-    package static let endOfTime: Int64 = 1 << 59
     private static let countableCodecs: Set = ["h264", "hevc", "vp9", "av1", "mpeg2video", "prores", "mjpeg", "dnxhd"]
     package let stream: StreamInfo
     package let format: ContainerFormat
@@ -45,12 +43,12 @@ package struct VideoTimeline: Sendable {
 
     /// The latest tick that a frame on screen at `time` can have.
     package func tick(at time: MediaTime) -> Int64 {
-        min(max(firstFrame, (zero + time + slack).count(of: stream.timeBase)), Self.endOfTime)
+        min(max(firstFrame, (zero + time + slack).count(of: stream.timeBase)), .endOfTime)
     }
 
     package func time(ofTick tick: Int64) -> MediaTime { stream.time(ofTick: tick) - zero }
 
-    package func ticks(in span: MediaTime) -> Int64 { min(max(0, span.count(of: stream.timeBase)), Self.endOfTime) }
+    package func ticks(in span: MediaTime) -> Int64 { min(max(0, span.count(of: stream.timeBase)), .endOfTime) }
 
     /// A frame's or packet's own duration, or the usual one where it has none.
     package func ticks(lasting duration: Int64) -> Int64 { duration > 0 ? duration : frameTicks }

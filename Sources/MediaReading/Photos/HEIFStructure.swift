@@ -193,7 +193,7 @@ struct HEIFStructure {
         } else if var fields = tile.property("hvcC")?.content {
             try fields.skip(16)
             layout = try ["gray", "yuv420p", "yuv422p", "yuv444p"][fields.number(size: 1) & 3]
-            depth = try 8 + fields.number(size: 1) & 7
+            depth = try 8 + (fields.number(size: 1) & 7)
         } else {
             return nil
         }

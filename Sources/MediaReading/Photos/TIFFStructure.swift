@@ -38,8 +38,8 @@ enum TIFFStructure {
         if isPreview || isCanonRaw || page.has(.dngVersion) { return "a camera's raw file" }
         if page.has(.tileWidth) { return "a tiled TIFF" }
         if try jpegCompressions.contains(page.number(.compression) ?? 0) { return "a TIFF with JPEG compression" }
-        if try page.number(.colorModel) ?? 0 > ColorModel.yCbCr { return "a TIFF in Lab or sensor colours" }
-        if try page.number(.sampleFormat) ?? unsignedSamples != unsignedSamples {
+        if try (page.number(.colorModel) ?? 0) > ColorModel.yCbCr { return "a TIFF in Lab or sensor colours" }
+        if let samples = try page.number(.sampleFormat), samples != unsignedSamples {
             return "a TIFF with signed or floating-point samples"
         }
         return nil
@@ -59,8 +59,8 @@ enum TIFFStructure {
         if model == ColorModel.palette { return PixelFormat(name: "pal8") }
         let isGrey = model <= ColorModel.lastGrey
         let colorCount = isGrey ? 1 : model == ColorModel.inks ? 4 : 3
-        let hasAlpha = try page.number(.samplesPerPixel) ?? 1 > colorCount
-        let isDeep = try page.number(.bitsPerSample) ?? 1 > 8
+        let hasAlpha = try (page.number(.samplesPerPixel) ?? 1) > colorCount
+        let isDeep = try (page.number(.bitsPerSample) ?? 1) > 8
         let names = isGrey ? ["gray", "gray16le", "ya8", "ya16le"] : ["rgb24", "rgb48le", "rgba", "rgba64le"]
         return PixelFormat(name: names[(hasAlpha ? 2 : 0) + (isDeep ? 1 : 0)])
     }

@@ -56,7 +56,7 @@ package final class SoundReader {
             return Sound(silence: count, channelCount: format.channelCount)
         }
         if let sound = waiting.take() { return sound }
-        guard !isFinished, position ?? .min < wanted.upperBound else { return nil }
+        guard !isFinished, (position ?? .min) < wanted.upperBound else { return nil }
 
         let frame = try decode()
         if frame == nil, position == nil, decoder.failureCount > 0 { throw MediaError(undecodableSoundIn: file.name) }

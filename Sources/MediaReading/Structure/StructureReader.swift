@@ -52,13 +52,19 @@ extension StructureReader {
     }
 
     func boxes(in range: Range<Int64>, limit: Int = 32) throws -> [Box] {
-        var (found, offset) = ([Box](), range.lowerBound)
+        var found = [Box]()
+        var offset = range.lowerBound
         while found.count < limit, min(range.upperBound, length) - offset >= 8 {
             let header = try fields(at: offset, count: 16)
             let stated = header.number(at: 0, size: 4)
             let headerSize: Int64 = stated == 1 ? 16 : 8
-            let size = stated == 0 ? range.upperBound - offset : stated == 1 ? header.number(at: 8, size: 8) : stated
-            guard size >= headerSize, size < 1 << 60 else { break }
+            let size =
+                switch stated {
+                case 0: range.upperBound - offset
+                case 1: header.number(at: 8, size: 8)
+                default: stated
+                }
+            guard size >= headerSize, Range.plausibleLengths.contains(size) else { break }
             found.append(Box(type: header.text(at: 4), content: offset + headerSize..<offset + size))
             offset += size
         }

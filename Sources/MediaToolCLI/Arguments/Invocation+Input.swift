@@ -64,7 +64,8 @@ extension Invocation {
         for line in words(.header).map(\.text) {
             // The line is not repeated, since it may be a credential.
             guard let colon = line.firstIndex(of: ":") else { throw usageError("--header takes 'Name: value'.") }
-            let (name, value) = (String(line[..<colon]), String(line[colon...].dropFirst().trimmed))
+            let name = String(line[..<colon])
+            let value = String(line[colon...].dropFirst().trimmed)
             let separator = name.lowercased() == "cookie" ? "; " : ", "
             network.headers[name] = network.headers[name].map { $0 + separator + value } ?? value
         }
@@ -88,10 +89,9 @@ extension Word {
             if bytes.isEmpty {
                 throw MediaError(.usage, "The input's name is empty. Pass a path, a URL, or - for standard input.")
             }
-            let scheme = text.prefix { $0.isASCII && ($0.isLetter || $0.isNumber) }
             guard status == nil else { return url }
-            guard !scheme.isEmpty, text.dropFirst(scheme.count).hasPrefix("://") else {
-                guard text.contains("://") || text.drop(while: { $0 != "?" }).contains("=") else { return url }
+            guard text.isURL else {
+                guard text.mayHoldURL else { return url }
                 // As a missing file it would be shown whole, signature and all.
                 throw MediaError(
                     .notFound, "There is no file '\(shownSafely)'. If it is a URL, start it with https://.")

@@ -37,7 +37,8 @@ extension Command {
     ) { invocation in
         let batch = try makeBatch(invocation)
         let junitFile = try openJUnitFile(invocation, for: batch)
-        let (bar, start) = (ProgressBar("Batch", for: invocation), ContinuousClock.now)
+        let bar = ProgressBar("Batch", for: invocation)
+        let start = ContinuousClock.now
         let logsLines = !Console.isTerminal && !invocation.has(.quiet) && !batch.isDryRun
         let report = try await batch.run { progress in
             bar.update(progress.share)
@@ -110,8 +111,8 @@ private func makeBatch(_ invocation: Invocation) throws -> Batch {
         throw MediaError(reading: invocation.operands[0].description, errno: ENOENT)
     }
     for file in invocation.words(list) {
-        let (path, name) = file.text == "-" ? (LocalSource.standardInput, "Standard input") : (file, file.description)
-        batch.inputs += try Batch.Input.list(from: path.contents(), name: name)
+        let name = file.text == "-" ? "Standard input" : file.description
+        batch.inputs += try Batch.Input.list(from: file.textFile.contents(), name: name)
     }
     let tool = FilePath("/proc/self/exe")
     batch.workerExecutable = (tool.resolved ?? tool).url

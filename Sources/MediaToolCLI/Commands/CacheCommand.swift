@@ -15,7 +15,8 @@ extension Command {
         examples: ["cache stats", "cache path story/42", "cache prune --max-cache-size 1GB --max-age 7d"]
     ) { invocation in
         let cache = try invocation.mediaCache()
-        let (action, ids) = (invocation.operands[0], invocation.operands.dropFirst())
+        let action = invocation.operands[0]
+        let ids = invocation.operands.dropFirst()
         if invocation.has(withSource), action.text != "remove" {
             throw invocation.usageError("--with-source goes only with 'cache remove'.")
         }
@@ -73,7 +74,8 @@ extension CacheEntry {
 extension Reply {
     fileprivate init(listing entries: [CacheEntry]) {
         let lines = entries.map { entry in
-            let (size, kind) = (Quantity.text(entry.bytes), entry.kind.rawValue)
+            let size = Quantity.text(entry.bytes)
+            let kind = entry.kind.rawValue
             let columns = [
                 entry.lastUsed.formatted(.iso8601), String(repeating: " ", count: max(0, 8 - size.count)) + size,
                 kind + String(repeating: " ", count: 11 - kind.count), entry.label.printable,

@@ -8,7 +8,8 @@ extension Command {
         let folder = invocation.operands[0]
         try folder.checkIsNoURL(for: "'merge'")
         let items = try await Batch.merge(in: folder.url).items
-        let (path, failed) = (folder.appending(Manifest.fileName), items.count { $0.status == .failed })
+        let path = folder.appending(Manifest.fileName)
+        let failed = items.count { $0.status == .failed }
         return Reply(
             json: ["manifest": path.text, "items": items.count, "failed": failed],
             text: "\(items.count.counting("item")), \(failed) failed\n\(path.text.printable)",

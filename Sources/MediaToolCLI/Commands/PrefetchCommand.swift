@@ -28,7 +28,8 @@ extension Command {
             (asset: MediaAsset(url: try input.inputURL, options: assetOptions), id: ids.dropFirst(place).first)
         }
 
-        var (items, errors) = ([JSON](), [MediaError]())
+        var items = [JSON]()
+        var errors = [MediaError]()
         for result in try await invocation.mediaCache().prefetch(stories, options: options) {
             switch result {
             case .success(let placeholder):

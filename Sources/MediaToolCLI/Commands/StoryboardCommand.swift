@@ -19,7 +19,8 @@ extension Command {
 
         let report = try await writer.write(
             to: invocation.folderPath(output).url, progress: ProgressBar("Tiles", for: invocation).update)
-        let (vtt, bif) = (FilePath(report.vtt).text, report.bif.map { FilePath($0).text })
+        let vtt = FilePath(report.vtt).text
+        let bif = report.bif.map { FilePath($0).text }
         let summary =
             "\(report.tileCount.counting("tile")) of \(report.tileSize), one every \(report.interval), "
             + "on \(report.sheets.count.counting("sheet"))"

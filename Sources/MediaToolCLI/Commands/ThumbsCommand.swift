@@ -71,8 +71,11 @@ private func selection(_ invocation: Invocation, limits: MediaLimits) throws -> 
     if invocation.has(frames) {
         var numbers: [Int] = []
         for text in items(frames) {
-            let ends = text.split(separator: "-", omittingEmptySubsequences: false).map { $0.isDigits ? Int($0) : nil }
-            guard ends.count <= 2, case let first?? = ends.first, case let last?? = ends.last, first <= last else {
+            let parts = text.split(separator: "-", omittingEmptySubsequences: false)
+            let ends = parts.compactMap { $0.isDigits ? Int($0) : nil }
+            guard parts.count <= 2, ends.count == parts.count, let first = ends.first, let last = ends.last,
+                first <= last
+            else {
                 throw invocation.invalid(text, for: frames, expected: "numbers from 0, or rising runs like 10-20")
             }
             try limits.check(timeCount: (last - first).saturatingAdding(numbers.count + 1))
@@ -102,7 +105,9 @@ private func destination(_ invocation: Invocation) throws -> ThumbnailWriter.Des
 }
 
 private func reply(for report: ThumbnailWriter.Report) -> Reply {
-    var (images, lines, errors) = ([JSON](), [String](), [MediaError]())
+    var images = [JSON]()
+    var lines = [String]()
+    var errors = [MediaError]()
     for item in report.items {
         switch item.result {
         case .success(let image):

@@ -85,7 +85,8 @@ extension MediaTrack {
         let parameters = stream.codec
         id = stream.index
         kind = [.video: .video, .audio: .audio, .subtitle: .subtitle][stream.kind] ?? .data
-        (codec, isDecodable) = (parameters.name, parameters.hasDecoder)
+        codec = parameters.name
+        isDecodable = parameters.hasDecoder
         bitRate = parameters.bitRate ?? stream.metadata["BPS"].flatMap { Int64($0) }
         language = stream.metadata["language"].flatMap { $0 == "und" ? nil : $0 }
         video = kind == .video ? try Video(stream, in: file, interrupt: interrupt) : nil
@@ -100,7 +101,8 @@ extension MediaTrack {
 
 extension MediaTrack.Video {
     fileprivate init(_ stream: StreamInfo, in file: MediaFile, interrupt: Interrupt) throws {
-        let (codec, traits) = (stream.codec, file.container.traits(of: stream))
+        let codec = stream.codec
+        let traits = file.container.traits(of: stream)
         // A photo's orientation is inside the picture, where only the decoder finds it.
         let photo = file.format.isStill ? try file.frameReader(interrupt).frame(at: 0).frame : nil
         // Nothing else shows that a JPEG stops early.
@@ -117,8 +119,8 @@ extension MediaTrack.Video {
         color = MediaTrack.Color(
             matrix: tags.names.matrix, primaries: tags.names.primaries, transfer: tags.names.transfer,
             isFullRange: tags.isFullRange == true, isHDR: tags.isHDR)
-        (isInterlaced, hasAlpha, isCover) = (
-            codec.isInterlaced, codec.pixelFormat.hasAlpha || stream.hasSideAlpha, stream.isCover
-        )
+        isInterlaced = codec.isInterlaced
+        hasAlpha = codec.pixelFormat.hasAlpha || stream.hasSideAlpha
+        isCover = stream.isCover
     }
 }

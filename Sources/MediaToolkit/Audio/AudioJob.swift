@@ -114,7 +114,8 @@ struct AudioJob {
             sink = FileSink(destination.file, format: .flac)
         case .m4a:
             // Narrow sound, such as a phone call's, has no use for the full rate.
-            codec = .aac(bitsPerSecond: Int64(format.channelCount * min(64000, format.sampleRate * 3)))
+            let usefulBitRate = Int64(format.channelCount * format.sampleRate * 3)
+            codec = .aac(bitsPerSecond: min(format.usualBitRate, usefulBitRate))
             let movie = destination.sink(in: scope)
             movie.tags = file.container.metadata
             movie.trackTags = [slice.track.stream.metadata]

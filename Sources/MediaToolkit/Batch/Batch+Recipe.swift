@@ -192,7 +192,8 @@ extension Batch.Recipe {
             return poster.map { [$0.position?.exactText, $0.maximumSize?.description, $0.format.rawValue, $0.quality] }
         case .placeholder:
             guard let blur = placeholder else { return nil }
-            let (generator, components) = (blur.generator, blur.generator.blurHashComponents)
+            let generator = blur.generator
+            let components = blur.generator.blurHashComponents
             return [
                 blur.position.exactText, generator.maximumSize?.description, generator.radius, generator.passes,
                 components.across, components.down, blur.format.rawValue, blur.quality,

@@ -13,7 +13,8 @@ extension Batch {
         /// Creates a shard; nil unless `number` is from 1 to `count`, and `count` at most a million.
         public init?(number: Int, count: Int) {
             guard number >= 1, number <= count, count <= 1_000_000 else { return nil }
-            (self.number, self.count) = (number, count)
+            self.number = number
+            self.count = count
         }
 
         /// Reads a shard typed as `2/8`.
@@ -68,6 +69,7 @@ extension Manifest.Item {
             files.contains { named.contains(folder.appending($0.name)) }
         }
         let resized = recorded.joined().first { folder.appending($0.name).status?.size != $0.bytes }
-        return named.first { $0.status?.size ?? 0 == 0 } ?? resized.map { folder.appending($0.name) }
+        let missing = named.first { ($0.status?.size ?? 0) == 0 }
+        return missing ?? resized.map { folder.appending($0.name) }
     }
 }

@@ -93,7 +93,9 @@ public struct Batch: Sendable {
 
     /// Creates a batch. Nothing is read until it runs.
     public init(inputs: [Input], folder: URL, recipe: Recipe = .standard) {
-        (self.inputs, self.folder, self.recipe) = (inputs, folder, recipe)
+        self.inputs = inputs
+        self.folder = folder
+        self.recipe = recipe
     }
 
     /// Brings the folder up to date and writes its manifest. An item that fails does not stop the others.

@@ -71,7 +71,8 @@ final class BatchRun: Sendable {
     }
 
     private func perform(_ place: Int, on worker: WorkerHandle) throws {
-        let (entry, start) = (entries[place], ContinuousClock.now)
+        let entry = entries[place]
+        let start = ContinuousClock.now
         let order = WorkOrder(
             id: entry.id, source: entry.source, address: entry.location.address, isCandidate: entry.isCandidate)
         let result = try worker.perform(order, timeout: batch.itemTimeout) { share in

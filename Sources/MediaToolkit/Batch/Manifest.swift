@@ -87,7 +87,10 @@ public struct Manifest: Hashable, Sendable, Codable {
 
         /// Creates an item with no outputs, which has failed if there is an error.
         package init(id: String, source: String, error: MediaError? = nil) {
-            (self.id, self.source, self.error, status) = (id, source, error, error == nil ? .ok : .failed)
+            self.id = id
+            self.source = source
+            self.error = error
+            status = error == nil ? .ok : .failed
         }
     }
 

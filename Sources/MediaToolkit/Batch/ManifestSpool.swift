@@ -3,12 +3,19 @@ import SystemSupport
 
 /// Keeps finished items on disk until the manifest is written, so that memory does not grow with them.
 final class ManifestSpool: Sendable {
-    private let state: Monitor<(file: OutputFile, end: Int64, places: [Range<Int64>])>
+    private struct State {
+        let file: OutputFile
+        /// Where each item's line lies in the file.
+        var places: [Range<Int64>]
+        var end: Int64 = 0
+    }
+
+    private let state: Monitor<State>
 
     /// Also shows, before any work is done, that the folder can be written.
     init(folder: FilePath, count: Int) throws {
         let file = try OutputFile(path: folder.appending(Manifest.fileName))
-        state = Monitor((file, 0, Array(repeating: 0..<0, count: count)))
+        state = Monitor(State(file: file, places: Array(repeating: 0..<0, count: count)))
     }
 
     func add(_ item: Manifest.Item, at place: Int) throws {
@@ -22,7 +29,8 @@ final class ManifestSpool: Sendable {
 
     /// The item's JSON. Only one that was added has any.
     func line(at place: Int) throws(MediaError) -> JSON {
-        let (file, range) = state.update { ($0.file, $0.places[place]) }
+        let file = state.read(\.file)
+        let range = state.read { $0.places[place] }
         return .literal(String(decoding: try file.readBack(range), as: UTF8.self))
     }
 }

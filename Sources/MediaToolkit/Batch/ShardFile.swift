@@ -43,11 +43,12 @@ struct ShardFile: Decodable {
                 "\(folder) lacks shard \(list.joined(separator: ", ")). Run what is missing to its end, then merge again."
             )
         }
-        var (items, batch) = ([Manifest.Item](), String?.none)
+        var items = [Manifest.Item]()
+        var batch: String?
         for shard in shards {
             let file: ShardFile = try StoredDocument.read(
                 path(of: shard, in: folder), version: version, remedy: "Run shard \(shard) again.")
-            guard file.batch == batch ?? file.batch else {
+            if let batch, file.batch != batch {
                 throw MediaError(
                     .damagedInput,
                     "Shards \(first) and \(shard) in \(folder) had different inputs, recipes or versions of mediatool. "

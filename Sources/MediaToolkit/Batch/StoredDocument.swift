@@ -27,7 +27,8 @@ enum StoredDocument {
     {
         let file = try OutputFile(path: path)
         var pending = Array(header.line.dropLast().utf8) + Array(#", "items": ["#.utf8)
-        var (written, separator) = (Int64(0), "\n  ")
+        var written = Int64(0)
+        var separator = "\n  "
         for place in 0..<count {
             pending += (separator + (try item(place)).line).utf8
             separator = ",\n  "

@@ -15,7 +15,8 @@ final class BroadcastSteering {
     private let hub: EventHub
     private var rule: BitRateRule
     private var lastReading = MediaTime.zero
-    private var lastStatistics = (time: MediaTime.zero, bytes: Int64(0))
+    private var lastStatisticsTime = MediaTime.zero
+    private var bytesAtLastStatistics: Int64 = 0
     private var peak: Float = 0
     private var energy = 0.0
     private var sampleCount = 0
@@ -52,7 +53,7 @@ final class BroadcastSteering {
             let leastRate = min(Double(rule.bitRate), Double(configuration.maximumBitRate) * Self.leastShare)
             uplink.pad(framesTo: Int(leastRate / 8 * configuration.frameDuration.seconds))
         }
-        if time - lastStatistics.time >= Self.statisticsInterval {
+        if time - lastStatisticsTime >= Self.statisticsInterval {
             postStatistics(at: time, missedCount: video.shedCount + lateCount)
         }
     }
@@ -61,13 +62,14 @@ final class BroadcastSteering {
         func decibels(_ level: Double) -> Double { min(0, max(Self.silenceDecibels, 20 * log10(level))) }
 
         let totals = uplink.totals
-        let rate = Double(8 * (totals.bytes - lastStatistics.bytes)) / (time - lastStatistics.time).seconds
+        let rate = Double(8 * (totals.bytes - bytesAtLastStatistics)) / (time - lastStatisticsTime).seconds
         let statistics = BroadcastStatistics(
             time: time, measuredBitRate: Int64(rate), targetBitRate: rule.bitRate, queueDelay: totals.queueDelay,
             droppedFrames: totals.droppedFrames + missedCount, peakLevel: decibels(Double(peak)),
             averageLevel: decibels((energy / Double(max(1, sampleCount))).squareRoot()))
         hub.post(.statistics(statistics))
-        lastStatistics = (Self.statisticsInterval * Int(time.count(of: Self.statisticsInterval)), totals.bytes)
+        lastStatisticsTime = Self.statisticsInterval * Int(time.count(of: Self.statisticsInterval))
+        bytesAtLastStatistics = totals.bytes
         peak = 0
         energy = 0
         sampleCount = 0

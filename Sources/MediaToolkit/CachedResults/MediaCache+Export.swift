@@ -17,7 +17,10 @@ public final class CachedExport: Sendable {
     public var url: URL { entry.url }
 
     fileprivate init(_ held: HeldEntry<ExportReport>) {
-        (entry, report, isHit, hold) = (held.entry, held.value, held.isHit, held.hold)
+        entry = held.entry
+        report = held.value
+        isHit = held.isHit
+        hold = held.hold
     }
 }
 

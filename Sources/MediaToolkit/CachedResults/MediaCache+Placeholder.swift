@@ -45,9 +45,14 @@ private struct StoredPlaceholder: Codable {
     let warnings: [String]
 
     init(_ placeholder: Placeholder) {
-        (size, sourceSize, actualTime) = (placeholder.image.size, placeholder.sourceSize, placeholder.actualTime)
-        (blurHash, thumbHash) = (placeholder.blurHash.description, placeholder.thumbHash.description)
-        (averageColor, dataURI, warnings) = (placeholder.averageColor, placeholder.dataURI, placeholder.warnings)
+        size = placeholder.image.size
+        sourceSize = placeholder.sourceSize
+        actualTime = placeholder.actualTime
+        blurHash = placeholder.blurHash.description
+        thumbHash = placeholder.thumbHash.description
+        averageColor = placeholder.averageColor
+        dataURI = placeholder.dataURI
+        warnings = placeholder.warnings
     }
 
     func placeholder(rgba: [UInt8]) throws -> Placeholder {

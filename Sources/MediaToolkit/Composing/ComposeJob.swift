@@ -22,7 +22,6 @@ extension ExportSession {
 /// Renders a composition: the compositor and the mixer into an MP4, with copies wherever they can stand in.
 private struct ComposeJob: MovieJob {
     private static let name = "the composition"
-    private static let spliceCRF = 20
 
     let settings: ExportSettings
     private let schedule: SceneSchedule
@@ -121,7 +120,7 @@ private struct ComposeJob: MovieJob {
     private func soundEncoding(budget: SizeBudget?) -> (format: SoundFormat, bitRate: Int64)? {
         guard schedule.hasSound, !settings.isMuted else { return nil }
         let bitRate = min(
-            settings.preset == .highest ? 192_000 : 128_000, budget?.soundBitRate(duration: schedule.duration) ?? .max)
+            2 * settings.preset.soundBitRatePerChannel, budget?.soundBitRate(duration: schedule.duration) ?? .max)
         return (SizeBudget.soundFormat(.stereo, at: bitRate), bitRate)
     }
 
@@ -180,8 +179,7 @@ private struct ComposeJob: MovieJob {
         }
         var settings = encoding.encoderSettings(
             for: canvas, timeBase: schedule.timeBase, frameInterval: schedule.frameDuration, in: scope)
-        // What stands next to a copy must not look worse than it.
-        settings.rate = .quality(crf: Self.spliceCRF)
+        settings.rate = .quality(crf: VideoRules.crfBesideCopies)
         return try Splice(
             (copied + encoded).sorted { $0.start < $1.start }.map(\.piece), rules: rules, encoding: settings, in: scope)
     }

@@ -24,7 +24,7 @@ extension Composition {
         try VideoRules.check(size: size)
         try VideoRules.check(frameDuration: frameDuration)
         try LoudnessCorrection.check(target: loudness)
-        for (number, clip) in clips.enumerated() { try locating(clip.place ?? "Clip \(number + 1)", clip.check) }
+        for (number, clip) in clips.enumerated() { try locating(clip.label(at: number), clip.check) }
         try MixerSlot.check(slots)
     }
 }
@@ -67,7 +67,7 @@ extension MixerSlot {
     static func check(_ slots: [MixerSlot]) throws(MediaError) {
         var names: Set<String> = []
         for (number, slot) in slots.enumerated() {
-            try locating(slot.place ?? "Slot \(number + 1)") {
+            try locating(slot.label(at: number)) {
                 try slot.check()
                 if let name = slot.name, !names.insert(name).inserted {
                     throw MediaError(

@@ -34,7 +34,7 @@ private struct SceneReader {
 
     func composition(from text: String) throws -> Composition {
         var top = try JSONSection(file: text, name: name, example: Self.example, synonyms: Self.synonyms)
-        let hasVersion = try top.readVersion(upTo: Self.version)
+        try top.readVersion(upTo: Self.version)
         var scene = Composition(size: try top.pair("size", .size) { PixelSize(width: $0, height: $1) })
         scene.frameDuration = try top.value("fps", .frameRate)
         scene.backgroundColor = try top.value("background", .color) ?? scene.backgroundColor
@@ -42,7 +42,6 @@ private struct SceneReader {
         let clips = try top.sections("clips")
         let slots = try top.sections("slots")
         try top.checkKeys()
-        guard hasVersion else { throw top.mistake(#"the version is missing. Add "version": \#(Self.version)."#) }
         try top.locating(scene.check)
         scene.clips = try clips.map(clip)
         scene.slots = try slots.map(slot)

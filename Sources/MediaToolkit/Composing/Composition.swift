@@ -49,6 +49,9 @@ public struct Clip: Sendable {
     /// Where a scene file has it, for errors.
     var place: String?
 
+    /// What errors call it, given its index among the clips.
+    func label(at index: Int) -> String { place ?? "Clip \(index + 1)" }
+
     /// Creates a clip of all of an asset.
     public init(asset: MediaAsset) { self.asset = asset }
 }
@@ -104,6 +107,9 @@ public struct MixerSlot: Sendable {
 
     /// Where a scene file has it, for errors.
     var place: String?
+
+    /// What errors call it, given its index among the slots.
+    func label(at index: Int) -> String { place ?? "Slot \(index + 1)" }
 
     /// Creates a slot that fills the canvas.
     public init(name: String? = nil, content: Content? = nil) {

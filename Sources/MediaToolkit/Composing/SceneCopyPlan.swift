@@ -44,7 +44,7 @@ struct SceneCopyPlan {
         }
         let seconds = Dictionary(
             copies.map { ($0.format, ($0.time.upperBound - $0.time.lowerBound).seconds) }, uniquingKeysWith: +)
-        let commonest = copies.map(\.format).max { seconds[$0] ?? 0 < seconds[$1] ?? 0 }
+        let commonest = copies.map(\.format).max { seconds[$0, default: 0] < seconds[$1, default: 0] }
         copies.removeAll { $0.format != commonest }
         if !encodedStretches.isEmpty, commonest.map(canBeEncodedAlike) != true { copies = [] }
     }

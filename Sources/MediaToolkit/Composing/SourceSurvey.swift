@@ -23,7 +23,7 @@ final class SourceSurvey {
             request.end = clip.end
             request.duration = clip.duration
             request.speed = clip.speed
-            return try locating(clip.place ?? "Clip \(number + 1)") { try playback(request, of: clip.asset) }
+            return try locating(clip.label(at: number)) { try playback(request, of: clip.asset) }
         }
     }
 
@@ -40,12 +40,11 @@ final class SourceSurvey {
             let room =
                 entries.last.map { min(length, $0.span.upperBound - $0.span.lowerBound - $0.crossfade) } ?? length
             guard length > .zero, crossfade <= room else {
-                let place = clip.place ?? "Clip \(number + 1)"
                 let problem =
                     length > .zero
                     ? "A crossfade of \(crossfade) is longer than the \(room) that the two clips leave for it. Shorten it."
                     : "The clip ends before it starts."
-                throw MediaError(.usage, "\(place): \(problem)")
+                throw MediaError(.usage, "\(clip.label(at: number)): \(problem)")
             }
             let start = (entries.last?.span.upperBound ?? .zero) - crossfade
             var entry = ClipSequence.Entry(playback, span: start..<start + length)
@@ -64,7 +63,7 @@ final class SourceSurvey {
     }
 
     func media(of slot: MixerSlot, number: Int) throws -> SlotMedia {
-        try locating(slot.place ?? "Slot \(number + 1)") {
+        try locating(slot.label(at: number)) {
             switch slot.content {
             case nil: return .nothing
             case .asset(let asset):
@@ -98,12 +97,7 @@ final class SourceSurvey {
             throw MediaError(
                 .usage, "'\(device.id.printable)' is a live device, which only a broadcast can take. Pass a file.")
         }
-        let isRecent = recent.map {
-            $0.asset === asset
-                || ($0.asset.url == asset.url && asset.data == nil
-                    && $0.asset.options.videoTrackID == asset.options.videoTrackID)
-        }
-        let file = try (isRecent == true ? recent?.file : nil) ?? asset.openAnew(interrupt)
+        let file = try recentFile(of: asset) ?? asset.openAnew(interrupt)
         recent = (asset, file)
         files += [file.source.identity].compactMap(\.self)
         var request = asked
@@ -117,6 +111,13 @@ final class SourceSurvey {
             }
             return again
         }
+    }
+
+    private func recentFile(of asset: MediaAsset) -> MediaFile? {
+        guard let recent else { return nil }
+        let hasSameAddress = asset.data == nil && recent.asset.url == asset.url
+        let hasSameTrack = recent.asset.options.videoTrackID == asset.options.videoTrackID
+        return recent.asset === asset || (hasSameAddress && hasSameTrack) ? recent.file : nil
     }
 
     /// A length that its container has only rounded off a whole number of frames is that number.

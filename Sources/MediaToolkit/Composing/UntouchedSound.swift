@@ -27,14 +27,13 @@ struct UntouchedSound {
         let track = try SoundTracks(of: file.container, choice: playback.audioTrack).required()
         stream = track.stream
 
-        let codec = stream.codec
-        let isLikeTheMix =
-            codec.name == "aac" && codec.profile == "LC" && (1...2).contains(codec.channelCount)
-            && [44100, 48000].contains(codec.sampleRate)
+        let usualFormat = SoundFormat.forAAC(
+            sampleRate: track.format.sampleRate, channelCount: track.format.channelCount)
+        let isLikeTheMix = track.causeToEncode == nil && track.format == usualFormat
         let startsOnTime = stream.startTime.map { stream.time(ofTick: $0) <= range.origin } == true
         let end = stream.duration.map { stream.time(ofTick: $0).seconds } ?? 0
         let endsOnTime = abs(end - schedule.duration.seconds) <= Self.endSlack
-        guard file.format.isMP4, track.right == nil, isLikeTheMix, startsOnTime, endsOnTime else { return nil }
+        guard file.format.isMP4, isLikeTheMix, startsOnTime, endsOnTime else { return nil }
     }
 
     /// It fails with a `SoundCopyObstacle` if the sound proves to have gaps.

@@ -5,7 +5,6 @@ import SystemSupport
 
 /// Exports one file: plans, writes, and plans again when the source turns out not to allow a copy.
 struct ExportJob: MovieJob {
-    private static let smartCutCRF = 20
 
     let settings: ExportSettings
     private let file: MediaFile
@@ -138,7 +137,7 @@ struct ExportJob: MovieJob {
         var encoding = VideoEncoderSettings(
             size: codec.size, color: codec.color, timeBase: range.timeBase,
             frameInterval: range.timeline.encoderInterval,
-            speed: settings.speed.rawValue, rate: .quality(crf: settings.crf ?? Self.smartCutCRF),
+            speed: settings.speed.rawValue, rate: .quality(crf: settings.crf ?? VideoRules.crfBesideCopies),
             threads: scope.threadCount)
         encoding.isRepeatable = scope.isRepeatable
         encoding.ceiling = settings.maximumBitRate.map(BitRateWindow.ceiling)

@@ -25,7 +25,15 @@ import SystemSupport
     case hevc
 
     var shorterSideLimit: Int? { Int(rawValue.dropLast()) }
-    var defaultCRF: Int { self == .highest ? 18 : self == .hevc ? 26 : 23 }
+    var defaultCRF: Int {
+        switch self {
+        case .highest: 18
+        case .hevc: 26
+        default: VideoRules.usualCRF
+        }
+    }
+
+    var soundBitRatePerChannel: Int64 { self == .highest ? 96000 : SoundFormat.usualBitRatePerChannel }
 }
 
 /// How hard the encoder works: slower gives a smaller file of the same quality. The names are x264's.

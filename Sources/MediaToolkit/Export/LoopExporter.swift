@@ -82,7 +82,7 @@ public struct LoopExporter: Sendable {
         var settings = VideoEncoderSettings(
             for: canvas, timeBase: VideoRange.fineTimeBase(dividing: frameDuration),
             frameInterval: frameDuration, speed: EncoderSpeed.veryfast.rawValue,
-            rate: bitRate.map { .average(bitsPerSecond: $0) } ?? .quality(crf: 23), in: scope)
+            rate: bitRate.map { .average(bitsPerSecond: $0) } ?? .quality(crf: VideoRules.usualCRF), in: scope)
         settings.ceiling = VideoEncoderSettings.Ceiling(bitsPerSecond: bitRate ?? 6_000_000)
         settings.tuning = VideoEncoderSettings.liveTuning(gop: gop)
         let video = try VideoEncoding(loop.drawn(on: canvas, in: scope).readingAhead(in: scope), settings: settings)
@@ -98,7 +98,7 @@ public struct LoopExporter: Sendable {
         // The first and last packets are faded, so that the seam does not click.
         let fade = Encoder.aacPacketSamples
         let samples = (source ?? MadeSound(nothing: .stereo)).lasting(length).faded(in: fade, out: fade, length: length)
-        let sound = try SoundEncoding(samples, codec: .aac(bitsPerSecond: 128_000))
+        let sound = try SoundEncoding(samples, codec: .aac(bitsPerSecond: SoundFormat.stereo.usualBitRate))
         sound.dropsPriming = true
 
         let destination = MovieDestination(

@@ -1,6 +1,10 @@
 /// What any encoded video must keep to, whichever job makes it.
 enum VideoRules {
     static let longestSide = 16384
+    /// The quality of H.264 unless another is asked for.
+    static let usualCRF = 23
+    /// What is encoded next to a copy must not look worse than it.
+    static let crfBesideCopies = 20
 
     static func check(bitRate: Int64?) throws(MediaError) {
         guard let bitRate, bitRate < 1000 else { return }

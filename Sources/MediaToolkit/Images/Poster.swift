@@ -49,7 +49,8 @@ struct PosterChoice {
     }
 
     mutating func consider(_ candidate: Candidate) {
-        if candidate.score > best?.score ?? -1 { best = candidate }
+        if let best, best.score >= candidate.score { return }
+        best = candidate
     }
 }
 

@@ -116,14 +116,16 @@ public struct ThumbnailWriter: Sendable {
         }
 
         var results = [Result<Thumbnail, MediaError>](repeating: .failure(.cancelled), count: times.count)
-        var (isDamaged, hasPicture) = (false, false)
+        var isDamaged = false
+        var hasPicture = false
         try job.deliverAll { delivery in
             for place in delivery.requests {
                 switch delivery.outcome {
                 case .success(let written):
                     results[place] = .success(
                         Thumbnail(url: path(place).url, actualTime: written.time, size: written.size))
-                    (isDamaged, hasPicture) = (isDamaged || written.isDamaged, true)
+                    isDamaged = isDamaged || written.isDamaged
+                    hasPicture = true
                     if let tile = written.tile { sheet?.place(tile, at: place, time: written.time) }
                 case .failure(let error):
                     guard error.code == .timeOutOfRange || error.code == .damagedInput else { throw error }
@@ -156,7 +158,9 @@ public struct ThumbnailWriter: Sendable {
             }
             return (try format ?? ImageFormat(of: path), { _ in path })
         case .folder(let url):
-            let (folder, format, digits) = (try FilePath(local: url), format ?? .jpeg, max(3, String(count).count))
+            let folder = try FilePath(local: url)
+            let format = format ?? .jpeg
+            let digits = max(3, String(count).count)
             // Plain text only, so that the names survive JSON and a second run replaces the first.
             let stem = FilePath(generator.asset.url).stem.text.unicodeScalars.prefix(48).map {
                 $0 == "\u{FFFD}" || $0 == "/" || $0.value < 32 ? "_" : String($0)

@@ -40,7 +40,8 @@ struct JSONNode {
 
     /// The values of a file, one after another as in JSON Lines. Comments and trailing commas are let through.
     static func documents(in text: String, name: String) throws(MediaError) -> [JSONNode] {
-        var (parser, documents) = (Parser(bytes: Array(text.utf8), name: name), [JSONNode]())
+        var parser = Parser(bytes: Array(text.utf8), name: name)
+        var documents = [JSONNode]()
         while parser.peek() != nil { documents.append(try parser.node(depth: 0)) }
         return documents
     }
@@ -60,8 +61,11 @@ private struct Parser {
         var isInComment = false
         while offset < bytes.count {
             let character = Unicode.Scalar(bytes[offset])
-            if character == "\n" || character == "\r" && !bytes[offset...].starts(with: "\r\n".utf8) {
-                (line, lineStart, isInComment) = (line + 1, offset + 1, false)
+            let isLoneReturn = character == "\r" && !bytes[offset...].starts(with: "\r\n".utf8)
+            if character == "\n" || isLoneReturn {
+                line = line + 1
+                lineStart = offset + 1
+                isInComment = false
             } else if character == "/", bytes[offset...].starts(with: "//".utf8) {
                 isInComment = true
             } else if !isInComment, character > " " {
@@ -73,7 +77,8 @@ private struct Parser {
     }
 
     mutating func node(depth: Int) throws(MediaError) -> JSONNode {
-        let (first, start) = (peek(), place)
+        let first = peek()
+        let start = place
         guard depth < 64 else { throw mistake("fewer levels of nesting") }
         switch first {
         case "\"": return JSONNode(value: .string(try string()), place: start)
@@ -85,7 +90,8 @@ private struct Parser {
             var members: [JSONNode.Member] = []
             while try advance(before: "}", isFirst: members.isEmpty) {
                 guard peek() == "\"" else { throw mistake("a name in double quotes") }
-                let (place, key) = (place, try string())
+                let place = place
+                let key = try string()
                 guard take(":") else { throw mistake("a colon") }
                 members.append(JSONNode.Member(key: key, place: place, node: try node(depth: depth + 1)))
             }

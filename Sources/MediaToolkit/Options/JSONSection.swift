@@ -10,6 +10,8 @@ struct JSONSection {
     /// Names that people reach for, which no count of typing slips would lead to ours.
     private let synonyms: [String: String]
     private var knownKeys: [String] = []
+    /// The version that the file should state, and does not.
+    private var missingVersion: Int?
 
     /// The one object of a file. `example` is shown if the file holds anything else.
     init(file text: String, name: String, example: String, synonyms: [String: String]) throws(MediaError) {
@@ -35,13 +37,15 @@ struct JSONSection {
         MediaError(.usage, "\(fileName), \(place ?? self.place): \(problem)")
     }
 
-    /// Refuses a newer version at once. Gives whether there is one, as a misspelt key is better named first.
-    mutating func readVersion(upTo known: Int) throws -> Bool {
-        let version = try value("version", .integer(in: 1...1_000_000))
-        if let version, version > known {
+    /// Refuses a newer version at once. A missing one waits for `checkKeys`, as a misspelt key is better named first.
+    mutating func readVersion(upTo known: Int) throws {
+        guard let version = try value("version", .integer(in: 1...1_000_000)) else {
+            missingVersion = known
+            return
+        }
+        if version > known {
             throw mistake("version \(version) is for a newer mediatool. Upgrade, or use version \(known).")
         }
-        return version != nil
     }
 
     /// The key's value; nil if it is absent or null.
@@ -148,6 +152,7 @@ struct JSONSection {
                 at: member.place,
                 "there is no key \(name). \(advice ?? "The keys here are \(knownKeys.joined(separator: ", ")).")")
         }
+        if let missingVersion { throw mistake(#"the version is missing. Add "version": \#(missingVersion)."#) }
     }
 
     mutating func node(_ key: String) -> JSONNode? {

@@ -38,10 +38,13 @@ struct PageData {
             let unexplained: JSON = ["code": "failed", "message": "The manifest gives no reason."]
             return stories.append(label.merging(["failure": item.error?.json ?? unexplained]))
         }
-        let (poster, placeholder) = (try output(item.poster), try output(item.placeholder))
-        let (video, vtt) = (try output(item.video), try output(item.storyboard))
+        let poster = try output(item.poster)
+        let placeholder = try output(item.placeholder)
+        let video = try output(item.video)
+        let vtt = try output(item.storyboard)
         let isSound = item.kind == .audio
-        let (stream, sound) = (try output(item.hls), try output(isSound ? item.audio : nil))
+        let stream = try output(item.hls)
+        let sound = try output(isSound ? item.audio : nil)
         let bars = try output(isSound ? item.waveform : nil).flatMap { self.bars(at: $0) }
         stories.append(
             label.merging([

@@ -17,7 +17,8 @@ enum PageTemplate {
         }
 
         // The slots are filled in one pass, so a file name that looks like one stays a name.
-        var (page, rest) = ([UInt8](), PackageResources.page_html[...])
+        var page = [UInt8]()
+        var rest = PackageResources.page_html[...]
         for (slot, content) in [("{{styles}}", styles), ("{{data}}", data), ("{{scripts}}", Array(scripts.joined()))] {
             guard let place = rest.firstRange(of: slot.utf8) else { preconditionFailure("page.html lacks \(slot)") }
             page += rest[..<place.lowerBound] + content

@@ -29,7 +29,8 @@ public struct PreviewPage: Sendable {
     /// - Throws: `notFound` if there is no manifest, and `damagedInput` if it is broken or from a newer mediatool.
     @discardableResult public func write() async throws(MediaError) -> Report {
         try await runBlocking { interrupt in
-            let (manifest, root) = (try Manifest(folder: folder), FilePath(folder))
+            let manifest = try Manifest(folder: folder)
+            let root = FilePath(folder)
             var data = PageData(folder: root, items: manifest.items)
             for item in manifest.items {
                 try interrupt.check()

@@ -18,7 +18,7 @@ struct StoryboardCues {
         for (timing, payload) in zip(lines, lines.dropFirst()) {
             let words = timing.split(whereSeparator: Self.isBlank)
             guard words.count >= 3, words[1].elementsEqual("-->".utf8) else { continue }
-            guard let start = Self.seconds(words[0]), start >= cues.last?.first ?? 0,
+            guard let start = Self.seconds(words[0]), start >= (cues.last?.first ?? 0),
                 let mark = payload.lastIndex(of: UInt8(ascii: "#")), let region = Self.region(payload[mark...])
             else { return nil }
             if lastSheet?.elementsEqual(payload[..<mark]) != true {
@@ -35,10 +35,11 @@ struct StoryboardCues {
 
     private static func seconds(_ clock: Substring.UTF8View) -> Double? {
         let fields = clock.split { $0 == UInt8(ascii: ":") || $0 == UInt8(ascii: ".") }.map(number)
-        guard (3...4).contains(fields.count), !fields.contains(nil), let milliseconds = fields.last ?? nil else {
+        let numbers = fields.compactMap(\.self)
+        guard (3...4).contains(fields.count), numbers.count == fields.count, let milliseconds = numbers.last else {
             return nil
         }
-        return (fields.dropLast().reduce(0) { $0 * 60 + ($1 ?? 0) } * 1000 + milliseconds) / 1000
+        return (numbers.dropLast().reduce(0) { $0 * 60 + $1 } * 1000 + milliseconds) / 1000
     }
 
     private static func region(_ fragment: Substring.UTF8View) -> [Double]? {

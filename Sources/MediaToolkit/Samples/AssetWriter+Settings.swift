@@ -43,9 +43,8 @@ extension AssetWriter {
 
         /// AAC-LC. Sound in any other format is converted. The default bit rate is 64 kb/s for each channel.
         public static func aac(sampleRate: Int = 48000, channels: Int = 2, bitRate: Int64? = nil) -> Self {
-            Self(
-                format: SoundFormat(sampleRate: sampleRate, channelCount: channels),
-                bitRate: bitRate ?? Int64(channels).saturatingMultiplied(by: 64000))
+            let format = SoundFormat(sampleRate: sampleRate, channelCount: channels)
+            return Self(format: format, bitRate: bitRate ?? format.usualBitRate)
         }
 
         func check() throws(MediaError) {

@@ -33,6 +33,7 @@ public final class AssetWriter: Sendable {
     /// Sound that overlaps the sound before it by no more than this was only stamped unevenly.
     private static let soundOverlapAllowance = MediaTime(value: 20, timescale: 1000)
     private static let latestTime = MediaTime(value: 7 * 86400, timescale: 1)
+    private static let alreadyFinished = "This writer has already finished. Make a new one."
     private static let timeBase = MediaTime(value: 1, timescale: 90000)
 
     private let path: FilePath
@@ -144,8 +145,8 @@ public final class AssetWriter: Sendable {
     @discardableResult public func finish(at end: MediaTime? = nil) async throws(MediaError) -> Report {
         let end = end.map { $0 - startTime }
         let refusal: String? = timing.update { timing in
-            if timing.isClosed { return "This writer has already finished. Make a new one." }
-            if let end, end <= timing.lastFrame ?? .zero || end > Self.latestTime {
+            if timing.isClosed { return Self.alreadyFinished }
+            if let end, end <= (timing.lastFrame ?? .zero) || end > Self.latestTime {
                 return "The end must come after the last frame, and within a week."
             }
             timing.end = end
@@ -180,8 +181,9 @@ public final class AssetWriter: Sendable {
                 .usage,
                 "A \(what) at \(time) is not within a week after the start, \(startTime). Set the writer's startTime.")
         }
-        let (isClosed, earlier) = timing.update { $0.isClosed ? (true, nil) : (false, advance(&$0, own)) }
-        if isClosed { throw MediaError(.usage, "This writer has already finished. Make a new one.") }
+        let earlier = try timing.update { timing -> Result<MediaTime?, MediaError> in
+            timing.isClosed ? .failure(MediaError(.usage, Self.alreadyFinished)) : .success(advance(&timing, own))
+        }.get()
         guard let earlier else { return own }
         throw MediaError(
             .usage, "A \(what) at \(time) cannot follow what reached \(earlier + startTime). Append in order of time.")

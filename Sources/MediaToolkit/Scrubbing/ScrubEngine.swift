@@ -11,6 +11,12 @@ import SystemSupport
 ///              hops, where the cache   every frame
 ///              has no room for all
 final class ScrubEngine: @unchecked Sendable {
+    private struct Position {
+        let frame: DecodedFrame
+        /// The latest tick at which the frame is known to be on screen.
+        let reached: Int64
+    }
+
     /// The frames that one hop passes.
     private static let hop: Int64 = 8
 
@@ -20,12 +26,14 @@ final class ScrubEngine: @unchecked Sendable {
     private var reader: FrameReader?
     private var renderer: PictureRenderer?
     /// Where the reader stands, if it can step on from there.
-    private var current: (frame: DecodedFrame, reached: Int64)?
+    private var current: Position?
     /// From a keyframe through the latest tick that is known to need it.
     private var group: ClosedRange<Int64>?
 
     init(asset: MediaAsset, maximumSize: PixelSize?, maximumCacheBytes: Int) {
-        (self.asset, self.maximumSize, cache) = (asset, maximumSize, PreviewCache(byteLimit: maximumCacheBytes))
+        self.asset = asset
+        self.maximumSize = maximumSize
+        cache = PreviewCache(byteLimit: maximumCacheBytes)
     }
 
     /// Gives a nearby picture if the exact one is not at hand, and then the exact one unless the time goes stale.
@@ -44,14 +52,16 @@ final class ScrubEngine: @unchecked Sendable {
 
         do {
             let keyframe = try keyframe(for: target, in: file, interrupt: interrupt)
-            if cache.nearest(to: target)?.distance(to: target) ?? .max > target - keyframe {
+            let distanceAtHand = cache.nearest(to: target)?.distance(to: target) ?? .max
+            if distanceAtHand > target - keyframe {
                 try jump(to: keyframe, stepsOn: false, finger: target, in: file, interrupt: interrupt)
             }
             if !isExact { giveNearest() }
             while !isExact, !isStale() { try step(to: target, from: keyframe, in: file, interrupt: interrupt) }
         } catch {
             // Damage on the way need not touch the frame itself.
-            (reader, current) = (nil, nil)
+            reader = nil
+            current = nil
             try jump(to: target, stepsOn: false, finger: target, in: file, interrupt: interrupt)
         }
     }
@@ -72,7 +82,9 @@ final class ScrubEngine: @unchecked Sendable {
         let frameTicks = try file.timeline(interrupt).frameTicks
         let room = Int64(min(cache.byteLimit / max(1, file.imageBytes(fitting: maximumSize)) / 2, 1 << 16))
         let firstKept = target - max(0, room) * frameTicks
-        guard let reader, let (frame, reached) = current, (keyframe..<target).contains(reached) else {
+        guard let reader, let frame = current?.frame, let reached = current?.reached,
+            (keyframe..<target).contains(reached)
+        else {
             return try jump(to: keyframe, stepsOn: true, finger: target, in: file, interrupt: interrupt)
         }
         guard reached >= firstKept else {
@@ -82,8 +94,8 @@ final class ScrubEngine: @unchecked Sendable {
         }
         reader.interrupt = interrupt
         let next = try reader.nextFrame()
-        try keep(frame, through: next.map { $0.tick - 1 } ?? 1 << 60, finger: target)
-        current = next.map { ($0, max($0.tick, reached)) }
+        try keep(frame, through: next.map { $0.tick - 1 } ?? .endOfTime, finger: target)
+        current = next.map { Position(frame: $0, reached: max($0.tick, reached)) }
         guard let next else { return }
         try keep(next, through: next.tick, finger: target)
     }
@@ -92,16 +104,18 @@ final class ScrubEngine: @unchecked Sendable {
     private func jump(to tick: Int64, stepsOn: Bool, finger: Int64, in file: MediaFile, interrupt: Interrupt) throws {
         // A reader that has thrown is of no more use, and neither is one that was told to stop at a frame.
         let reader = try self.reader.take() ?? file.frameReader(interrupt)
-        (reader.interrupt, current) = (interrupt, nil)
+        reader.interrupt = interrupt
+        current = nil
         let frame = try reader.frame(at: tick, upcoming: stepsOn ? nil : [])
-        (self.reader, renderer) = (reader, renderer ?? file.makeRenderer(for: reader.timeline))
+        self.reader = reader
+        renderer = renderer ?? file.makeRenderer(for: reader.timeline)
         try keep(frame, through: tick, finger: finger)
         // Where nothing decodes as early as the tick, the first frame that does stands in for it.
         if frame.tick > tick, let image = cache.nearest(to: frame.tick)?.image {
             cache.add(tick...frame.tick - 1, finger: finger) { image }
         }
         if stepsOn {
-            current = (frame, max(tick, frame.tick))
+            current = Position(frame: frame, reached: max(tick, frame.tick))
         } else if let reader = self.reader.take() {
             file.close(reader)
         }

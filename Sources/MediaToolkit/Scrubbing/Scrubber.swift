@@ -67,7 +67,8 @@ public final class Scrubber: Sendable {
     ) -> some AsyncSequence<Result<Preview, MediaError>, Never> & Sendable {
         let (previews, output) = AsyncStream.makeStream(
             of: Result<Preview, MediaError>.self, bufferingPolicy: .bufferingNewest(1))
-        let (finger, interrupt) = (Monitor(Finger()), Interrupt())
+        let finger = Monitor(Finger())
+        let interrupt = Interrupt()
         let follower = Task {
             for await time in times { finger.update { $0.newest = time } }
             finger.update { $0.hasLifted = true }

@@ -17,7 +17,9 @@ struct BIFFile {
     init(_ output: OutputFile, count: Int, interval: MediaTime) throws {
         let milliseconds = interval.count(of: Self.millisecond)
         let isWhole = Self.millisecond * Int(milliseconds) == interval && milliseconds <= UInt32.max
-        (self.output, self.interval, unit) = (output, interval, isWhole ? interval : Self.millisecond)
+        self.output = output
+        self.interval = interval
+        unit = isWhole ? interval : Self.millisecond
         end = Int64(Self.headerLength + 8 * (count + 1))
         let header = Self.magic + (try words(0, Int64(count), isWhole ? milliseconds : 1))
         try output.write(header + [UInt8](repeating: 0, count: Self.headerLength - header.count), at: 0)
@@ -26,7 +28,8 @@ struct BIFFile {
     mutating func append(_ jpeg: [UInt8]) throws {
         index += try words((interval * pictureCount).count(of: unit, rounding: .nearest), end)
         try output.write(jpeg, at: end)
-        (pictureCount, end) = (pictureCount + 1, end + Int64(jpeg.count))
+        pictureCount = pictureCount + 1
+        end = end + Int64(jpeg.count)
     }
 
     func commit() throws {

@@ -27,7 +27,9 @@ final class StoryboardBuilder {
     private var isDamaged = false
 
     init(layout: StoryboardLayout, folder: FilePath, file: MediaFile) throws {
-        (self.layout, self.folder, self.file) = (layout, folder, file)
+        self.layout = layout
+        self.folder = folder
+        self.file = file
         spool = try OutputFile(path: folder.appending(layout.sheetName(0)), sparing: file.source.identity)
         if layout.settings.includesBIF {
             let output = try OutputFile(path: folder.appending(Self.bifName), sparing: file.source.identity)
@@ -79,7 +81,8 @@ final class StoryboardBuilder {
         var image = sheet.take() ?? RasterImage(size: layout.sheetSize(number), grey: 0)
         image.draw(tile.image, x: x, y: y)
         if let jpeg = tile.jpeg { try bif?.append(jpeg) }
-        (placedCount, isDamaged) = (placedCount + 1, isDamaged || tile.isDamaged)
+        placedCount = placedCount + 1
+        isDamaged = isDamaged || tile.isDamaged
         guard placedCount == layout.count || placedCount % layout.tilesPerSheet == 0 else {
             sheet = image
             return

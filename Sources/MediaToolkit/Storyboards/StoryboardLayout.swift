@@ -48,9 +48,8 @@ struct StoryboardLayout: Sendable {
 
     func decodeOptions(threads: Int?) -> DecodeOptions {
         var options = DecodeOptions()
-        (options.tolerance, options.threads) = (
-            Tolerance(before: settings.tolerance, after: settings.tolerance), threads
-        )
+        options.tolerance = Tolerance(before: settings.tolerance, after: settings.tolerance)
+        options.threads = threads
         return options
     }
 

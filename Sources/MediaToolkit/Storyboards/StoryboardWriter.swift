@@ -62,7 +62,10 @@ public struct StoryboardWriter: Sendable {
     public var threadCount: Int?
 
     /// Creates a writer.
-    public init(asset: MediaAsset, settings: Settings = Settings()) { (self.asset, self.settings) = (asset, settings) }
+    public init(asset: MediaAsset, settings: Settings = Settings()) {
+        self.asset = asset
+        self.settings = settings
+    }
 
     /// Writes `storyboard.vtt` and its sheets, in place of any storyboard that the folder holds.
     ///

@@ -60,7 +60,8 @@ package struct Ladder: Sendable {
     private static func maximumBitRate(for size: PixelSize) -> Int64 {
         let lines = (Double(size.area) * 9 / 16).squareRoot()
         let upper = min(max(1, rates.partitionPoint { $0.lines >= lines }), rates.count - 1)
-        let (low, high) = (rates[upper - 1], rates[upper])
+        let low = rates[upper - 1]
+        let high = rates[upper]
         let share = max(0, (lines - low.lines) / (high.lines - low.lines))
         return Int64(((low.bits + share * (high.bits - low.bits)) / 1000).rounded()) * 1000
     }

@@ -32,7 +32,8 @@ extension SegmentList {
     package func bandwidth(target: Int) -> Bandwidth {
         var peak = averageBitRate
         for first in segments.indices {
-            var (bits, seconds) = (0.0, 0.0)
+            var bits = 0.0
+            var seconds = 0.0
             for segment in segments[first...] {
                 bits += Double(segment.bytes) * 8
                 seconds += segment.seconds

@@ -54,7 +54,7 @@ struct StreamJob {
             return HLSPackager.Plan.Rung(
                 size: rung.size, maximumBitRate: rung.maximumBitRate, video: isCopied ? .copied : .encoded)
         }
-        let soundReasons = sounds.tracks.map { Self.reason(forSound: $0.stream, StreamSounds.causeToEncode($0)) }
+        let soundReasons = sounds.tracks.map { Self.reason(forSound: $0.stream, $0.causeToEncode) }
         let kept = sounds.tracks.map(\.stream) + subtitles.map(\.stream)
         return HLSPackager.Plan(
             rungs: rungs ?? [], duration: stretch.duration,

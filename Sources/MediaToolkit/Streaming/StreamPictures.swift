@@ -13,7 +13,6 @@ struct StreamPictures {
         let list: SegmentList
     }
 
-    private static let defaultCRF = 23
     /// The pictures that a player shows while it rewinds.
     private static let trickPlay = (side: 240, crf: 28, interval: MediaTime(value: 1, timescale: 1))
 
@@ -65,10 +64,11 @@ struct StreamPictures {
         let decoded = try AssetPictures(range, of: file, in: scope)
         let renderer = file.makeRenderer(for: range.timeline)
         let color = renderer.color(of: decoded.firstFrame)
-        var seen = (ticks: [Int64](), end: MediaTime.zero)
+        var seenTicks: [Int64] = []
+        var seenEnd = MediaTime.zero
         var pictures = decoded.mapped { [range] timed in
-            seen.ticks.append(timed.time.count(of: range.timeBase, rounding: .nearest))
-            seen.end = timed.end
+            seenTicks.append(timed.time.count(of: range.timeBase, rounding: .nearest))
+            seenEnd = timed.end
         }
         .segmented(at: cuts)
 
@@ -108,7 +108,7 @@ struct StreamPictures {
         try pipeline.run(in: scope)
         // Where only keyframes were made, the last second has not been decoded yet.
         while try rest.next() != nil {}
-        try audit.check(decoded: seen.ticks, end: seen.end, interrupt: scope.interrupt)
+        try audit.check(decoded: seenTicks, end: seenEnd, interrupt: scope.interrupt)
 
         let rungs = zip(ladder.rungs, sinks).map { rung, sink in
             Written(
@@ -126,7 +126,7 @@ struct StreamPictures {
     {
         var encoder = VideoEncoderSettings(
             for: canvas, timeBase: range.timeBase, frameInterval: ladder.frameInterval(of: rung),
-            speed: settings.speed.rawValue, rate: .quality(crf: settings.crf ?? Self.defaultCRF), in: scope)
+            speed: settings.speed.rawValue, rate: .quality(crf: settings.crf ?? VideoRules.usualCRF), in: scope)
         encoder.ceiling = VideoEncoderSettings.Ceiling(bitsPerSecond: rung.maximumBitRate)
         let video = try VideoEncoding(pictures, settings: encoder)
         video.track.sideData = range.timeline.stream.portableSideData.filter(\.isProjection)

@@ -13,8 +13,6 @@ struct StreamSounds {
         let list: SegmentList
     }
 
-    private static let bitRatePerChannel: Int64 = 64000
-
     let tracks: [SoundTracks.Track]
     /// The one that plays unless the viewer chooses.
     let defaultID: Int?
@@ -29,16 +27,6 @@ struct StreamSounds {
         tracks = sounds.all.filter(\.isDecodable)
         let chosen = try SoundTracks(of: file.container, choice: defaultSound)
         defaultID = try chosen.all.isEmpty ? nil : chosen.required().stream.index
-    }
-
-    /// Why a track is encoded, as far as its header tells; nil if it may be copied.
-    static func causeToEncode(_ track: SoundTracks.Track) -> SoundEncodingCause? {
-        let codec = track.stream.codec
-        if track.right != nil { return .twoTracks }
-        if codec.name != "aac" { return .codec(codec.name) }
-        if codec.profile != "LC" { return .profile(codec.profile ?? "unknown") }
-        if codec.sampleRate > 48000 { return .highRate }
-        return codec.channelCount > 2 ? .channels(codec.channelCount) : nil
     }
 
     /// A track that turns out to be undecodable is left out, unless all are.
@@ -67,7 +55,7 @@ struct StreamSounds {
             }
             do {
                 do {
-                    written.append(try attempt(Self.causeToEncode(track) ?? (startsLate(track) ? .lateStart : nil)))
+                    written.append(try attempt(track.causeToEncode ?? (startsLate(track) ? .lateStart : nil)))
                 } catch let obstacle as SoundCopyObstacle {
                     written.append(try attempt(.obstacle(obstacle)))
                 }
@@ -90,7 +78,7 @@ struct StreamSounds {
         let sound = try AssetSound.open(track, of: file, range: stretch, format: format, in: scope)
         return try SoundEncoding(
             sound.lasting(max(1, format.samples(in: stretch.duration))),
-            codec: .aac(bitsPerSecond: Self.bitRatePerChannel * Int64(format.channelCount)))
+            codec: .aac(bitsPerSecond: format.usualBitRate))
     }
 }
 

@@ -27,7 +27,7 @@ struct TopCopy {
         if let obstacle = CopyObstacle(toCopying: file, timeline: range.timeline) {
             throw EncodingCause.obstacle(obstacle)
         }
-        guard stream.codec.size == rung.size, stream.orientation ?? .upright == .upright else {
+        guard stream.codec.size == rung.size, (stream.orientation ?? .upright) == .upright else {
             throw EncodingCause.obstacle(.turnedOrStretched)
         }
         guard let span = try CopySpan(of: range, in: file, interrupt: interrupt), span.isWhole else {

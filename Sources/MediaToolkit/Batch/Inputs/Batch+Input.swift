@@ -19,7 +19,10 @@ extension Batch {
             self.init(url.scheme == nil || url.isFileURL ? .path(FilePath(url)) : .remote(url), id: id)
         }
 
-        init(_ location: Location, id: String?) { (self.location, self.id) = (location, id) }
+        init(_ location: Location, id: String?) {
+            self.location = location
+            self.id = id
+        }
 
         /// Where the media is.
         public var url: URL {

@@ -79,7 +79,8 @@ struct BatchPlan: Sendable {
 
     private mutating func addFolder(_ root: FilePath, id: String?, interrupt: Interrupt) throws {
         // Links go last, so that a folder with two names is found under its real one.
-        var (folders, links) = ([FilePath("")], [FilePath]()[...])
+        var folders = [FilePath("")]
+        var links = [FilePath]()[...]
         while let relative = folders.popLast() ?? links.popFirst() {
             try interrupt.check()
             let folder = relative.bytes.isEmpty ? root : root.appending(relative)
@@ -94,7 +95,8 @@ struct BatchPlan: Sendable {
                 continue
             }
             for name in names where name.bytes.first != UInt8(ascii: ".") {
-                let (path, inner) = (folder.appending(name), relative.appending(name))
+                let path = folder.appending(name)
+                let inner = relative.appending(name)
                 let status = path.status
                 if status?.kind == .folder {
                     if path.isSymbolicLink { links.append(inner) } else { folders.append(inner) }
@@ -159,7 +161,10 @@ extension Batch.Input.Location {
     var source: String {
         guard case .remote(let url) = self else { return FilePath(percentEncoded: address).distinctText }
         var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) ?? URLComponents()
-        (parts.user, parts.password, parts.query, parts.fragment) = (nil, nil, nil, nil)
+        parts.user = nil
+        parts.password = nil
+        parts.query = nil
+        parts.fragment = nil
         // What follows a semicolon is often a session's secret.
         return String(parts.string?.prefix { $0 != ";" } ?? "")
     }

@@ -19,7 +19,8 @@ struct FieldName {
 
     /// Splits `Video URL`, `video_url` and `videoURL` alike.
     init(_ text: String) {
-        var (spaced, previous) = ("", Character(" "))
+        var spaced = ""
+        var previous = Character(" ")
         for character in text.prefix(64) {
             if character.isUppercase, previous.isLowercase { spaced += " " }
             spaced.append(character.isLetter || character.isNumber ? character : " ")
@@ -35,11 +36,15 @@ struct FieldName {
         let isFileName = words.suffix(2) == ["file", "name"]
         let spellings = [isFileName ? "filename" : last, last.hasSuffix("s") ? String(last.dropLast()) : last]
         let rank = Self.sourceNouns.firstIndex { noun in
-            spellings.contains {
-                $0 == noun || $0.hasSuffix(noun) && Self.videoWords.contains(String($0.dropLast(noun.count)))
+            spellings.contains { spelling in
+                let isCompound =
+                    spelling.hasSuffix(noun) && Self.videoWords.contains(String(spelling.dropLast(noun.count)))
+                return spelling == noun || isCompound
             }
         }
-        let fit = words.count == 1 ? 1 : Self.videoWords.isDisjoint(with: words.dropLast()) && !isFileName ? 100 : 0
+        // "Video URL" goes before a bare "URL", and that before "Landing URL".
+        let speaksOfVideo = isFileName || !Self.videoWords.isDisjoint(with: words.dropLast())
+        let fit = if words.count == 1 { 1 } else if speaksOfVideo { 0 } else { 100 }
         return rank.map { $0 * 2 + fit }
     }
 

@@ -33,10 +33,10 @@ extension InputList {
     /// Titles and notes may stand above the headings, but no source does.
     private static func heading(among lines: [Substring]) -> Heading? {
         let opening = lines.prefix(30).prefix { line in
-            let isPath =
-                FilePath(line.trimmed).status != nil || line.contains("/") && !line.contains(where: \.isWhitespace)
-            return line.hasPrefix("#")
-                || !isPath && !line.contains("://") && !cells(of: line).contains { $0.looksLikeSource }
+            if line.hasPrefix("#") { return true }
+            let isSpelledAsPath = line.contains("/") && !line.contains(where: \.isWhitespace)
+            let isPath = isSpelledAsPath || FilePath(line.trimmed).status != nil
+            return !isPath && !line.contains("://") && !cells(of: line).contains { $0.looksLikeSource }
         }
         let candidates = opening.enumerated().flatMap { place, line in
             separators.map { Heading(place, $0, cells(of: line, separator: $0)) }
@@ -88,7 +88,8 @@ extension InputList {
             if line.allSatisfy({ $0.isWhitespace || ",;\"\u{1A}".contains($0) }) || whole.isComment { continue }
             let cells = FilePath(line).status == nil ? Self.cells(of: line).filter { !$0.isEmpty } : [String(line)]
             let sources = cells.filter { $0.looksLikeSource }
-            guard cells.count == 1 || cells.count == 2 && sources.count == 1 else {
+            let isSourceWithID = cells.count == 2 && sources.count == 1
+            guard cells.count == 1 || isSourceWithID else {
                 throw mistake(place + 1, "it is unclear which cell is the source. Add headings, such as 'id,url'.")
             }
             let source = sources.first ?? cells[0]
@@ -101,14 +102,13 @@ extension InputList {
     private static func cells(of line: Substring) -> [String] {
         for separator in separators where line.contains(separator) {
             let cells = cells(of: line, separator: separator)
-            let isSource = { (cell: String) in cell.isURL || cell.looksLikeSource && FilePath(cell).status != nil }
-            let firstEnds = !cells[0].isURL || FilePath(cells[0]).isNamedLikeVideo && !cells[0].contains("?")
+            let isSource = { (cell: String) in cell.isURL || (cell.looksLikeSource && FilePath(cell).status != nil) }
+            let firstIsWholeVideo = FilePath(cells[0]).isNamedLikeVideo && !cells[0].contains("?")
+            let firstEnds = !cells[0].isURL || firstIsWholeVideo
+            let splitsBesideSource = firstEnds && cells.contains(where: isSource)
+            let isQuoted = line.hasPrefix("\"") && cells.count > 1
             let isPadded = cells.count(where: { !$0.isEmpty }) <= 1
-            if separator == "\t" || line.hasPrefix("\"") && cells.count > 1 || isPadded
-                || firstEnds && cells.contains(where: isSource)
-            {
-                return cells
-            }
+            if separator == "\t" || isQuoted || isPadded || splitsBesideSource { return cells }
         }
         return cells(of: line, separator: "\n")
     }
@@ -120,14 +120,17 @@ extension InputList {
     }
 
     private func rows(of lines: [Substring], from start: Int, separator: Character) throws(MediaError) -> [Row] {
-        var (rows, splitter, first) = ([Row](), CellSplitter(separator: separator), start + 1)
+        var rows = [Row]()
+        var splitter = CellSplitter(separator: separator)
+        var first = start + 1
         for (place, line) in lines.enumerated().dropFirst(start) {
             splitter.feed(line)
             if splitter.isInQuotes {
                 splitter.feed("\n")
             } else {
                 rows.append(Row(line: first, cells: splitter.cells))
-                (splitter, first) = (CellSplitter(separator: separator), place + 2)
+                splitter = CellSplitter(separator: separator)
+                first = place + 2
             }
         }
         if splitter.isInQuotes { throw mistake(first, "a double quote is never closed. Close it, or remove it.") }
@@ -152,7 +155,8 @@ private struct CellSplitter {
             let wasJustClosed = hasJustClosed
             hasJustClosed = false
             if character == "\"", isInQuotes {
-                (isInQuotes, hasJustClosed) = (false, true)
+                isInQuotes = false
+                hasJustClosed = true
             } else if character == "\"", wasJustClosed || current.allSatisfy(\.isWhitespace) {
                 if wasJustClosed { current.append(character) }
                 isInQuotes = true

@@ -22,7 +22,8 @@ struct InputList {
         // A file's name can start with a bracket too, as in "[2024] trip.mp4".
         let start = String(text.lazy.filter { !$0.isWhitespace }.prefix(2))
         let isJSON = ["{\"", "{}", "{'", "{/", "[\"", "[{", "[[", "[]", "['", "[/", "{", "["].contains(start)
-        if isJSON || start == "//" && text.contains("{") {
+        let isCommentedJSON = start == "//" && text.contains("{")
+        if isJSON || isCommentedJSON {
             for document in try JSONNode.documents(in: text, name: name) { try add(document) }
         } else {
             try addRows(of: text)
@@ -59,7 +60,7 @@ struct InputList {
         let spellings = [FilePath(text), FilePath(source), FilePath(text.replacing("\\", with: "/"))]
         if let path = spellings.first(where: { $0.status != nil }) { return .path(path) }
         // As a missing file it would be shown whole, query and all.
-        guard !text.contains("://"), !text.drop(while: { $0 != "?" }).contains("=") else {
+        guard !text.mayHoldURL else {
             throw mistake(
                 line, "this is neither a file nor a URL alone. Start a URL with https://, in a cell of its own.")
         }

@@ -14,7 +14,7 @@ extension Batch.Recipe {
         var top = try JSONSection(file: json, name: name, example: Self.example, synonyms: Self.synonyms)
         self.init()
         do {
-            let hasVersion = try top.readVersion(upTo: Self.version)
+            try top.readVersion(upTo: Self.version)
             poster = try top.options("poster", Poster.options, over: Poster())
             placeholder = try top.options("placeholder", Blur.options, over: Blur())
             storyboard = try top.options("storyboard", StoryboardWriter.Settings.options, over: .init()) {
@@ -29,7 +29,6 @@ extension Batch.Recipe {
             waveform = try top.options("waveform", Peaks.options, over: Peaks(), shorthand: Peaks.options[0])
             soundDefaults = soundDefaults.filter { !top.isFalse($0.rawValue) }
             try top.checkKeys()
-            guard hasVersion else { throw top.mistake(#"the version is missing. Add "version": \#(Self.version)."#) }
             guard !outputs.isEmpty else { throw top.mistake(#"no output is asked for. Add one, like "poster": {}."#) }
         } catch {
             throw MediaError(error)

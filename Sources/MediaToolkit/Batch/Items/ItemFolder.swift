@@ -10,9 +10,7 @@ struct ItemFolder {
 
     /// `content` stands for the source's bytes; with none, nothing counts as up to date.
     init(_ path: FilePath, content: String?, source: FileStatus.Identity?) throws {
-        guard !path.isSymbolicLink else {
-            throw MediaError(.cannotWrite, "\(path) is a link, which could lead out of the output folder. Remove it.")
-        }
+        try path.checkIsNoLink()
         self.path = path
         self.content = content
         self.source = source

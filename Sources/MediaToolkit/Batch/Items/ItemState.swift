@@ -95,9 +95,7 @@ struct ItemState: Codable, Equatable {
     var fileNames: Set<String> { Set(outputs.values.flatMap(\.files).map(\.name)) }
 
     func write(to folder: FilePath) throws {
-        let encoder = JSONEncoder()
-        encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-        try OutputFile.write(try encoder.encode(self) + Array("\n".utf8), to: folder.appending(Self.fileName))
+        try OutputFile.write(Array((canonicalJSON() + "\n").utf8), to: folder.appending(Self.fileName))
     }
 }
 
@@ -111,6 +109,12 @@ extension ItemState.Record {
 }
 
 extension FilePath {
+    /// Refuses a folder for outputs that is a link.
+    func checkIsNoLink() throws(MediaError) {
+        guard isSymbolicLink else { return }
+        throw MediaError(.cannotWrite, "\(self) is a link, which could lead out of the output folder. Remove it.")
+    }
+
     /// Whether this relative path leads down from a folder, through no link.
     fileprivate func staysInside(_ folder: FilePath) -> Bool {
         guard !isAbsolute, !components.contains(FilePath("..")) else { return false }

@@ -93,7 +93,8 @@ struct OutputMaker {
     }
 
     private func sound(_ outputs: [Batch.Output], progress: @escaping (Double) -> Void) throws -> Made {
-        let (soundName, waveformName) = ("audio.m4a", "waveform.json")
+        let soundName = "audio.m4a"
+        let waveformName = "waveform.json"
         _ = try claim(ResourceBudget.Claim(for: file, isEncoding: false))
         let job = try AudioJob(file: file, settings: recipe.soundSettings, interrupt: interrupt)
         let report = try job.run(to: outputs.contains(.audio) ? folder.appending(soundName) : nil, progress: progress)
@@ -128,9 +129,7 @@ struct OutputMaker {
         guard let settings = recipe.hls else { return ([:], []) }
         let name = "hls"
         let path = folder.appending(name)
-        guard !path.isSymbolicLink else {
-            throw MediaError(.cannotWrite, "\(path) is a link, which could lead out of the output folder. Remove it.")
-        }
+        try path.checkIsNoLink()
         let job = try StreamJob(file: file, settings: settings, defaultSound: recipe.defaultSound, interrupt: interrupt)
         let effort = try claim(ResourceBudget.Claim(for: file, isEncoding: true))
         let report = try job.write(to: path, effort: effort, progress: progress)

@@ -28,8 +28,12 @@ struct PicturePass {
     init(_ outputs: [Batch.Output], of file: MediaFile, recipe: Batch.Recipe, folder: FilePath, interrupt: Interrupt)
         throws
     {
-        (self.file, self.recipe, self.folder, self.interrupt) = (file, recipe, folder, interrupt)
-        let (timeline, duration) = (try file.timeline(interrupt), try file.duration(interrupt))
+        self.file = file
+        self.recipe = recipe
+        self.folder = folder
+        self.interrupt = interrupt
+        let timeline = try file.timeline(interrupt)
+        let duration = try file.duration(interrupt)
         self.timeline = timeline
         if outputs.contains(.storyboard), var settings = recipe.storyboard {
             settings.baseURL = settings.baseURL.map { $0 + ($0.hasSuffix("/") ? "" : "/") + folder.name.text }
@@ -50,7 +54,9 @@ struct PicturePass {
     }
 
     mutating func run(threads: Int?, progress: (Double) -> Void) throws -> [Batch.Output: ItemState.Record] {
-        let (requests, layout, generator) = (requests, layout, recipe.placeholder?.generator)
+        let requests = requests
+        let layout = layout
+        let generator = recipe.placeholder?.generator
         let builder = try layout.map { try StoryboardBuilder(layout: $0, folder: folder, file: file) }
         var options = DecodeOptions()
         options.threads = threads

@@ -44,8 +44,10 @@ final class ResourceBudget: Sendable {
             let fairShare = state.freeThreads / max(1, state.workers - state.holders)
             let threads = max(1, min(fairShare, affordable))
             let grant = Grant(threads: threads, bytes: claim.baseBytes + claim.bytesPerThread * Int64(threads))
-            (state.freeThreads, state.freeBytes) = (state.freeThreads - threads, state.freeBytes - grant.bytes)
-            (state.holders, state.servedTicket) = (state.holders + 1, ticket + 1)
+            state.freeThreads = state.freeThreads - threads
+            state.freeBytes = state.freeBytes - grant.bytes
+            state.holders = state.holders + 1
+            state.servedTicket = ticket + 1
             return grant
         }
     }
@@ -53,7 +55,8 @@ final class ResourceBudget: Sendable {
     func release(_ grant: Grant?) {
         guard let grant else { return }
         state.update {
-            ($0.freeThreads, $0.freeBytes) = ($0.freeThreads + grant.threads, $0.freeBytes + grant.bytes)
+            $0.freeThreads = $0.freeThreads + grant.threads
+            $0.freeBytes = $0.freeBytes + grant.bytes
             $0.holders -= 1
         }
     }
@@ -67,7 +70,8 @@ extension ResourceBudget.Claim {
     init(for file: MediaFile, isEncoding: Bool) {
         let codec = file.videoStream?.codec
         let pixels = Int64(min(codec?.size.area ?? 0, 1 << 32))
-        let frame = pixels * (codec?.pixelFormat.bitDepth ?? 8 > 8 ? 4 : 2)
-        self.init(baseBytes: 32 << 20 + frame * (isEncoding ? 64 : 10), bytesPerThread: frame * 8)
+        let isDeep = (codec?.pixelFormat.bitDepth ?? 8) > 8
+        let frame = pixels * (isDeep ? 4 : 2)
+        self.init(baseBytes: (32 << 20) + frame * (isEncoding ? 64 : 10), bytesPerThread: frame * 8)
     }
 }

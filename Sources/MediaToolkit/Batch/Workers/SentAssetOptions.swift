@@ -22,10 +22,12 @@ struct SentAssetOptions: Codable, Sendable {
 
     init(_ options: MediaAsset.Options) {
         let network = options.network
-        (limits, videoTrack, headers, timeout) = (
-            options.limits, options.videoTrackID, network.headers, network.timeout
-        )
-        (maximumRetries, signatureParameters) = (network.maximumRetries, network.signatureParameters)
+        limits = options.limits
+        videoTrack = options.videoTrackID
+        headers = network.headers
+        timeout = network.timeout
+        maximumRetries = network.maximumRetries
+        signatureParameters = network.signatureParameters
         isPublicOnly = network.allowsOnlyPublicAddresses
         certificateAuthorities = network.certificateAuthorities.map { FilePath($0).percentEncoded }
         cache = options.cache.map {
@@ -37,16 +39,23 @@ struct SentAssetOptions: Codable, Sendable {
     }
 
     var options: MediaAsset.Options {
-        var (options, network) = (MediaAsset.Options(), NetworkOptions())
-        (network.headers, network.timeout) = (headers, timeout)
-        (network.maximumRetries, network.signatureParameters) = (maximumRetries, signatureParameters)
+        var options = MediaAsset.Options()
+        var network = NetworkOptions()
+        network.headers = headers
+        network.timeout = timeout
+        network.maximumRetries = maximumRetries
+        network.signatureParameters = signatureParameters
         network.allowsOnlyPublicAddresses = isPublicOnly
         network.certificateAuthorities = certificateAuthorities.map { FilePath(percentEncoded: $0).url }
-        (options.limits, options.videoTrackID, options.network) = (limits, videoTrack, network)
+        options.limits = limits
+        options.videoTrackID = videoTrack
+        options.network = network
         options.cache = cache.map { cache in
             var policy = MediaCache.Policy()
-            (policy.maximumAge, policy.maximumEntries) = (cache.maximumAge, cache.maximumEntries)
-            (policy.maximumBytes, policy.minimumFreeBytes) = (cache.maximumBytes, cache.minimumFreeBytes)
+            policy.maximumAge = cache.maximumAge
+            policy.maximumEntries = cache.maximumEntries
+            policy.maximumBytes = cache.maximumBytes
+            policy.minimumFreeBytes = cache.minimumFreeBytes
             return MediaCache(folder: FilePath(percentEncoded: cache.folder).url, policy: policy)
         }
         return options

@@ -17,8 +17,11 @@ final class WorkerHandle {
 
     /// With no program, the worker is a thread of this process.
     init(program: FilePath?, setup: WorkerSetup, recipeDigest: String, budget: ResourceBudget, interrupt: Interrupt) {
-        (self.program, self.setup, self.recipeDigest) = (program, setup, recipeDigest)
-        (self.budget, self.interrupt) = (budget, interrupt)
+        self.program = program
+        self.setup = setup
+        self.recipeDigest = recipeDigest
+        self.budget = budget
+        self.interrupt = interrupt
     }
 
     /// Throws only what ends the whole batch: cancellation, or a worker that cannot be started.

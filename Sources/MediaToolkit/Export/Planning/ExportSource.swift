@@ -27,6 +27,9 @@ package struct ExportSource: Sendable {
         }
     }
 
+    /// Whatever a file claims, so that sums of rates cannot overflow.
+    fileprivate static let highestBitRate: Int64 = 1_000_000_000_000
+
     package var name = "the source"
     package var video: Track
     package var unsafety: VideoUnsafety?
@@ -83,7 +86,8 @@ extension ExportSource {
 
         let seconds = max(0.01, try file.duration(interrupt).seconds)
         let guess = Double(size.area) * frameRate / 10
-        bitRate = Int64(min(file.format.isPlaylist ? guess : Double(file.source.length) * 8 / seconds, 1e12))
+        bitRate = Int64(
+            min(file.format.isPlaylist ? guess : Double(file.source.length) * 8 / seconds, Double(Self.highestBitRate)))
     }
 }
 
@@ -96,7 +100,7 @@ extension ExportSource.Track {
         channelCount = parameters.channelCount
         sampleRate = parameters.sampleRate
         profile = parameters.profile
-        bitRate = parameters.bitRate.map { min($0, 1 << 40) }
+        bitRate = parameters.bitRate.map { min($0, ExportSource.highestBitRate) }
         let hasFormat = stream.kind != .audio || (channelCount > 0 && sampleRate > 0)
         isDecodable = parameters.hasDecoder && hasFormat
         fitsMP4 = MuxerFormat.mp4CanHold(parameters)

@@ -36,7 +36,7 @@ package struct SizeSearch: Sendable {
         let hasStoppedGrowing =
             fits && largestFitting.map { Double(bytes) < Double($0.bytes) * Self.leastGrowth } == true
         let isOver = hasStoppedGrowing || attemptCount == Self.mostAttempts
-        let isBestSoFar = fits && bytes >= largestFitting?.bytes ?? 0
+        let isBestSoFar = fits && bytes >= (largestFitting?.bytes ?? 0)
         if fits, share >= Self.goodShare { return .accept }
         if isOver { return isBestSoFar ? .accept : settle() }
 

@@ -23,13 +23,13 @@ package struct SoundPlan: Sendable {
         }
         self.track = track
         format = .forAAC(sampleRate: track.sampleRate, channelCount: track.rightID == nil ? track.channelCount : 2)
-        bitRate = Int64(format.channelCount) * (settings.preset == .highest ? 96000 : 64000)
+        bitRate = Int64(format.channelCount) * settings.preset.soundBitRatePerChannel
 
         let necessity = settings.loudness != nil ? .loudness : source.soundCopyObstacle.map(SoundEncodingCause.obstacle)
         if isPassthrough, let necessity { throw source.cannotPassThrough("sound", necessity.description) }
         if !isPassthrough { cause = Self.unsafety(of: track) ?? necessity ?? (track.startsLate ? .lateStart : nil) }
 
-        let ownRate = track.bitRate ?? 64000 * Int64(min(max(track.channelCount, 1), 8))
+        let ownRate = track.bitRate ?? SoundFormat.usualBitRatePerChannel * Int64(min(max(track.channelCount, 1), 8))
         if let allowance = budget?.soundBitRate(duration: source.duration), cause != nil || ownRate > allowance * 3 / 2
         {
             cause = cause ?? .size
@@ -45,13 +45,6 @@ package struct SoundPlan: Sendable {
         if let profile = track.profile, !["LC", "HE-AAC", "HE-AACv2"].contains(profile) { return .profile(profile) }
         if track.sampleRate > 48000 { return .highRate }
         return track.channelCount > 6 ? .channels(track.channelCount) : nil
-    }
-}
-
-extension SoundFormat {
-    /// The nearest format that every device plays.
-    static func forAAC(sampleRate: Int, channelCount: Int) -> SoundFormat {
-        SoundFormat(sampleRate: sampleRate == 44100 ? 44100 : 48000, channelCount: min(max(channelCount, 1), 2))
     }
 }
 
