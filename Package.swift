@@ -7,6 +7,12 @@ let pageSources = [
     "cube.js", "rewind.js", "gestures.js", "viewer.js", "start.js",
 ]
 
+// Each target names every module beneath it. SwiftPM rebuilds a target only when one that it names has changed,
+// and code left over from an older layout of a struct crashes.
+let lowLayers: [Target.Dependency] = ["MediaPrimitives", "SystemSupport", "FFmpegCore"]
+let libraryLayers: [Target.Dependency] = lowLayers + ["MediaBytes", "MediaReading", "MediaPipeline"]
+let library: [Target.Dependency] = libraryLayers + ["MediaToolkit"]
+
 let package = Package(
     name: "mediatool",
     products: [
@@ -35,25 +41,25 @@ let package = Package(
             dependencies: [
                 "CDeflate", "CFFmpeg", "CJPEG", "CLittleCMS", "CPixels", "CWebP", "MediaPrimitives", "SystemSupport",
             ]),
-        .target(name: "MediaBytes", dependencies: ["CCurl", "CSQLite", "FFmpegCore"]),
-        .target(name: "MediaReading", dependencies: ["FFmpegCore"]),
-        .target(name: "MediaPipeline", dependencies: ["CLoudness", "CPango", "MediaReading"]),
+        .target(name: "MediaBytes", dependencies: lowLayers + ["CCurl", "CSQLite"]),
+        .target(name: "MediaReading", dependencies: lowLayers),
+        .target(name: "MediaPipeline", dependencies: lowLayers + ["CLoudness", "CPango", "MediaReading"]),
         .target(
             name: "MediaToolkit",
-            dependencies: ["MediaBytes", "MediaPipeline"],
+            dependencies: libraryLayers,
             resources: pageSources.map { .embedInCode("Preview/Page/\($0)") }
         ),
-        .target(name: "MediaToolCLI", dependencies: ["FFmpegCore", "MediaToolkit", "SystemSupport"]),
+        .target(name: "MediaToolCLI", dependencies: library),
         .executableTarget(name: "mediatool", dependencies: ["MediaToolCLI"]),
         .executableTarget(name: "blur-benchmark", dependencies: ["MediaPrimitives"], path: "Benchmarks/Blur"),
-        .executableTarget(name: "push-benchmark", dependencies: ["MediaToolkit"], path: "Benchmarks/Pushing"),
-        .executableTarget(name: "read-benchmark", dependencies: ["MediaToolkit"], path: "Benchmarks/Reading"),
-        .executableTarget(name: "scrub-benchmark", dependencies: ["MediaToolkit"], path: "Benchmarks/Scrubbing"),
+        .executableTarget(name: "push-benchmark", dependencies: library, path: "Benchmarks/Pushing"),
+        .executableTarget(name: "read-benchmark", dependencies: library, path: "Benchmarks/Reading"),
+        .executableTarget(name: "scrub-benchmark", dependencies: library, path: "Benchmarks/Scrubbing"),
 
         .target(name: "TestSupport", dependencies: ["MediaPrimitives"], path: "Tests/TestSupport"),
         .testTarget(name: "MediaPrimitivesTests", dependencies: ["MediaPrimitives", "TestSupport"]),
-        .testTarget(name: "MediaToolkitTests", dependencies: ["MediaToolkit", "TestSupport"]),
-        .testTarget(name: "MediaToolCLITests", dependencies: ["mediatool", "TestSupport"]),
+        .testTarget(name: "MediaToolkitTests", dependencies: library + ["TestSupport"]),
+        .testTarget(name: "MediaToolCLITests", dependencies: library + ["MediaToolCLI", "mediatool", "TestSupport"]),
     ],
     swiftLanguageModes: [.v6]
 )
