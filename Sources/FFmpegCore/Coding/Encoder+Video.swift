@@ -31,6 +31,8 @@ package struct VideoEncoderSettings: Sendable {
     package var rate: Rate
     package var ceiling: Ceiling?
     package var threads: Int
+    /// The part of `threads` that is x264's, where several encoders run side by side.
+    package var shareOfThreads = 1.0
     /// Further options of x264 or x265, as `name=value`.
     package var tuning: [String] = []
     /// Whether the same pictures must give the same bytes, however many threads there are.
@@ -51,7 +53,8 @@ package struct VideoEncoderSettings: Sendable {
 
     fileprivate var threadsOfX264: Int {
         // Half as many again as the cores is x264's own rule.
-        let usual = min(threads * 3 / 2, 32)
+        let share = Double(threads * 3 / 2) * shareOfThreads
+        let usual = min(max(Int(share.rounded()), 1), 32)
         guard isRepeatable else { return usual }
         // Under a ceiling, the threads race. Without one, all counts in this range give the same bytes.
         return ceiling != nil ? 1 : min(max(usual, 2), 9)

@@ -68,18 +68,4 @@ extension PictureSource {
             return picture
         }
     }
-
-    /// Two sources of the same pictures, for one thread. What one is ahead of the other waits in memory.
-    package func forked() -> (any PictureSource, any PictureSource) {
-        var waiting: [[TimedPicture]] = [[], []]
-        func branch(_ own: Int) -> any PictureSource {
-            MadePictures {
-                guard waiting[own].isEmpty else { return waiting[own].removeFirst() }
-                guard let picture = try self.next() else { return nil }
-                waiting[1 - own].append(picture)
-                return picture
-            }
-        }
-        return (branch(0), branch(1))
-    }
 }

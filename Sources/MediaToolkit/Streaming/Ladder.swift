@@ -9,6 +9,8 @@ package struct Ladder: Sendable {
         package let frameStep: Int
 
         package var shorterSide: Int { min(size.width, size.height) }
+        /// What encoding it costs, in pixels for each of the source's frames.
+        package var work: Double { Double(size.area) / Double(frameStep) }
     }
 
     private static let usualSides = [1080, 720, 540, 360, 240]

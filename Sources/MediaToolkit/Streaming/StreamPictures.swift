@@ -15,6 +15,8 @@ struct StreamPictures {
 
     /// The pictures that a player shows while it rewinds.
     private static let trickPlay = (side: 240, crf: 28, interval: MediaTime(value: 1, timescale: 1))
+    /// How many pictures one rung's encoder may get ahead of the others. They wait in memory.
+    private static let encoderLead = 8
 
     let ladder: Ladder
     let cuts: SegmentCuts
@@ -90,7 +92,8 @@ struct StreamPictures {
                 tracks.append(try copy.packets(in: scope))
             } else {
                 let (own, below) = pictures.forked()
-                tracks.append(try encoding(own, as: rung, on: canvas, in: scope))
+                let video = try encoding(own, as: rung, on: canvas, in: scope)
+                tracks.append(video.readingAhead(depth: Self.encoderLead, in: scope))
                 pictures = below
             }
         }
@@ -128,6 +131,9 @@ struct StreamPictures {
             for: canvas, timeBase: range.timeBase, frameInterval: ladder.frameInterval(of: rung),
             speed: settings.speed.rawValue, rate: .quality(crf: settings.crf ?? VideoRules.usualCRF), in: scope)
         encoder.ceiling = VideoEncoderSettings.Ceiling(bitsPerSecond: rung.maximumBitRate)
+        // Whole rungs run side by side for free, while each thread within x264 costs time and memory.
+        let encodedRungs = ladder.rungs.dropFirst(isTopCopied ? 1 : 0)
+        encoder.shareOfThreads = rung.work / encodedRungs.map(\.work).reduce(0, +)
         let video = try VideoEncoding(pictures, settings: encoder)
         video.track.sideData = range.timeline.stream.portableSideData.filter(\.isProjection)
         return video
