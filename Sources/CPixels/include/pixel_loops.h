@@ -30,6 +30,31 @@ typedef enum { MT_LAYOUT_RGB, MT_LAYOUT_RGBA, MT_LAYOUT_BGRA } mt_rgb_layout;
 void mt_planes_to_rgb(const mt_planes *source, const mt_rgb_matrix *matrix, mt_rgb_layout layout, uint8_t *target,
                       ptrdiff_t stride);
 
+/// One plane of 8-bit samples.
+typedef struct {
+    uint8_t *samples;
+    ptrdiff_t stride, width, height;
+} mt_plane;
+
+/// Shrinking works on squares of this side, so no plane may be smaller.
+enum { MT_SHRINK_BLOCK = 16 };
+/// The weights of one new sample add up to two to this power.
+enum { MT_SHRINK_WEIGHT_BITS = 14 };
+/// How many old samples may go into a new one.
+enum { MT_SHRINK_FEW_TAPS = 6, MT_SHRINK_MORE_TAPS = 8, MT_SHRINK_MOST_TAPS = 12 };
+
+/// How each new sample along one axis is made from old ones in a row.
+typedef struct {
+    /// For each new sample, the first old one.
+    const int32_t *starts;
+    /// For each new sample, a weight for each tap.
+    const int16_t *weights;
+} mt_shrink_filter;
+
+/// Resamples a plane. `scratch` holds `MT_SHRINK_BLOCK` values for each column of the source, and one block more.
+void mt_shrink_plane(mt_plane source, mt_shrink_filter down, mt_shrink_filter across, int taps, mt_plane target,
+                     int16_t *scratch);
+
 enum { MT_TONE_STEPS = 4096 };
 
 /// What takes video-range YCbCr to the signal of an sRGB screen.

@@ -16,6 +16,12 @@ extension mt_planes {
     }
 }
 
+extension mt_plane {
+    init(_ plane: Frame.Plane<UInt8>) {
+        self.init(samples: plane.start, stride: plane.stride, width: plane.size.width, height: plane.size.height)
+    }
+}
+
 extension mt_rgb_matrix {
     /// `sampleScale` is how many times an 8-bit sample the given ones are, and `white` is what white becomes.
     init(_ toRGB: ColorMatrix, levels: YCbCrLevels, sampleScale: Double, white: Double) {

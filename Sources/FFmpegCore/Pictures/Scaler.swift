@@ -20,7 +20,11 @@ final class Scaler {
         let sourceChromaIsLeft, targetChromaIsLeft: Bool
     }
 
+    /// How many jobs' filters are kept. A zoom makes a new job of each frame.
+    private static let keptJobs = 8
+
     private var contexts: [Job: UnsafeMutableRawPointer] = [:]
+    private var shrinkers: [Job: PlaneShrinker] = [:]
 
     deinit { for context in contexts.values { mt_scaler_free(context) } }
 
@@ -54,14 +58,24 @@ final class Scaler {
             sourceIsFull: tags.isFullRange == true || frame.format.isRGB, targetIsFull: isFullRange || format.isRGB,
             sourceChromaIsLeft: isLeft && frame.format.chromaShift.across == 1,
             targetChromaIsLeft: isLeft && format.chromaShift.across == 1)
+        if let shrinker = shrinkers[job] ?? makeShrinker(for: job) { return try shrinker.shrunk(frame) }
         let context = try contexts[job] ?? makeContext(for: job)
         let scaled = try Frame(size: size, format: format)
         try Self.check(mt_scale(context, frame.pointer, scaled.pointer), job)
         return scaled
     }
 
+    private func makeShrinker(for job: Job) -> PlaneShrinker? {
+        let changesOnlySize = job.sourceFormat == job.targetFormat && job.sourceIsFull == job.targetIsFull
+        guard changesOnlySize, job.sourceFormat.isEightBit420, job.filter == .sharp else { return nil }
+        if shrinkers.count >= Self.keptJobs { shrinkers = [:] }
+        shrinkers[job] = PlaneShrinker(
+            from: job.sourceSize, to: job.targetSize, chromaIsLeft: job.sourceChromaIsLeft)
+        return shrinkers[job]
+    }
+
     private func makeContext(for job: Job) throws -> UnsafeMutableRawPointer {
-        if contexts.count >= 8 {
+        if contexts.count >= Self.keptJobs {
             for context in contexts.values { mt_scaler_free(context) }
             contexts = [:]
         }
