@@ -51,55 +51,50 @@ STEP ptrdiff_t block_start(ptrdiff_t wanted, ptrdiff_t length) {
     return wanted + LANES <= length ? wanted : length - LANES;
 }
 
-/// Makes one new row that is still as wide as the source, and puts its blocks into every `LANES`th vector.
-STEP void filter_down(mt_plane source, mt_shrink_filter filter, int taps, ptrdiff_t row, words *blocks) {
-    const uint8_t *samples = source.samples + filter.starts[row] * source.stride;
-    words weights[MT_SHRINK_MOST_TAPS];
-    for (int tap = 0; tap < taps; tap++) weights[tap] = EVERY_LANE(filter.weights[row * taps + tap]);
-    for (ptrdiff_t wanted = 0; wanted < source.width; wanted += LANES) {
-        ptrdiff_t left = block_start(wanted, source.width);
+/// Makes the `LANES` new lines from `first`, turned on their side. `lines` begins with old line `origin`.
+STEP void filter_square(const words *lines, ptrdiff_t origin, mt_shrink_filter filter, int taps, ptrdiff_t first,
+                        words square[LANES]) {
+    for (int line = 0; line < LANES; line++) {
+        const words *samples = lines + (filter.starts[first + line] - origin);
+        const int16_t *weights = filter.weights + (first + line) * taps;
         // Each product is rounded down, by half a unit on average.
         words sum = EVERY_LANE(taps / 2);
 #pragma unroll
-        for (int tap = 0; tap < taps; tap++) {
-            bytes line;
-            memcpy(&line, samples + tap * source.stride + left, sizeof line);
-            words scaled = (__builtin_convertvector(line, words) - MIDDLE) * 256;
-            sum += UPPER_HALF_OF_PRODUCT(scaled, weights[tap]);
-        }
-        blocks[wanted] = sum * 2;
+        for (int tap = 0; tap < taps; tap++) sum += UPPER_HALF_OF_PRODUCT(samples[tap], EVERY_LANE(weights[tap]));
+        square[line] = sum;
     }
+    transpose(square);
 }
 
-/// Turns squares of `LANES` rows into one vector for each column.
-STEP void turn_to_columns(words *blocks, ptrdiff_t width) {
-    for (ptrdiff_t wanted = 0; wanted < width; wanted += LANES) {
+/// Makes the `LANES` new rows from `top`, still as wide as the source, as one vector for each column.
+STEP void filter_down(mt_plane source, mt_shrink_filter filter, int taps, ptrdiff_t top, words *columns) {
+    const ptrdiff_t origin = filter.starts[top];
+    const ptrdiff_t count = filter.starts[top + LANES - 1] + taps - origin;
+    for (ptrdiff_t wanted = 0; wanted < source.width; wanted += LANES) {
+        ptrdiff_t left = block_start(wanted, source.width);
+        // No new row starts more than `taps` old ones after the one before.
+        words rows[LANES * MT_SHRINK_MOST_TAPS];
+#pragma unroll 4
+        for (ptrdiff_t row = 0; row < count; row++) {
+            bytes line;
+            memcpy(&line, source.samples + (origin + row) * source.stride + left, sizeof line);
+            rows[row] = (__builtin_convertvector(line, words) - MIDDLE) * 256;
+        }
         words square[LANES];
-        memcpy(square, blocks + wanted, sizeof square);
-        transpose(square);
-        memcpy(blocks + block_start(wanted, width), square, sizeof square);
+        filter_square(rows, origin, filter, taps, top, square);
+        for (int column = 0; column < LANES; column++) columns[left + column] = square[column] * 2;
     }
 }
 
 /// Makes the target's `LANES` rows from `top`.
 STEP void filter_across(const words *columns, mt_shrink_filter filter, int taps, ptrdiff_t top, mt_plane target) {
-    const words offset = EVERY_LANE(taps / 2 + (MIDDLE << FINAL_BITS) + (1 << (FINAL_BITS - 1)));
+    const words offset = EVERY_LANE((MIDDLE << FINAL_BITS) + (1 << (FINAL_BITS - 1)));
     for (ptrdiff_t wanted = 0; wanted < target.width; wanted += LANES) {
         ptrdiff_t left = block_start(wanted, target.width);
         words square[LANES];
-        for (int column = 0; column < LANES; column++) {
-            const words *samples = columns + filter.starts[left + column];
-            const int16_t *weights = filter.weights + (left + column) * taps;
-            words sum = offset;
-#pragma unroll
-            for (int tap = 0; tap < taps; tap++) {
-                sum += UPPER_HALF_OF_PRODUCT(samples[tap], EVERY_LANE(weights[tap]));
-            }
-            square[column] = sum >> FINAL_BITS;
-        }
-        transpose(square);
+        filter_square(columns, 0, filter, taps, left, square);
         for (int row = 0; row < LANES; row++) {
-            words raised = __builtin_elementwise_max(square[row], EVERY_LANE(0));
+            words raised = __builtin_elementwise_max((square[row] + offset) >> FINAL_BITS, EVERY_LANE(0));
             bytes line = __builtin_convertvector(__builtin_elementwise_min(raised, EVERY_LANE(UINT8_MAX)), bytes);
             memcpy(target.samples + (top + row) * target.stride + left, &line, sizeof line);
         }
@@ -110,8 +105,7 @@ STEP void shrink(mt_plane source, mt_shrink_filter down, mt_shrink_filter across
                  words *columns) {
     for (ptrdiff_t wanted = 0; wanted < target.height; wanted += LANES) {
         ptrdiff_t top = block_start(wanted, target.height);
-        for (int row = 0; row < LANES; row++) filter_down(source, down, taps, top + row, columns + row);
-        turn_to_columns(columns, source.width);
+        filter_down(source, down, taps, top, columns);
         filter_across(columns, across, taps, top, target);
     }
 }

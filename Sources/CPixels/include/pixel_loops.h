@@ -51,7 +51,7 @@ typedef struct {
     const int16_t *weights;
 } mt_shrink_filter;
 
-/// Resamples a plane. `scratch` holds `MT_SHRINK_BLOCK` values for each column of the source, and one block more.
+/// Resamples a plane. `scratch` holds `MT_SHRINK_BLOCK` values for each column of the source.
 void mt_shrink_plane(mt_plane source, mt_shrink_filter down, mt_shrink_filter across, int taps, mt_plane target,
                      int16_t *scratch);
 

@@ -38,7 +38,7 @@ struct PlaneShrinker {
     func shrunk(_ frame: Frame) throws -> Frame {
         let result = try Frame(size: size, format: frame.format)
         let planes = zip(frame.planes(of: UInt8.self), result.planes(of: UInt8.self))
-        let scratchCount = (frame.size.width + MT_SHRINK_BLOCK) * MT_SHRINK_BLOCK
+        let scratchCount = frame.size.width * MT_SHRINK_BLOCK
         withUnsafeTemporaryAllocation(of: Int16.self, capacity: scratchCount) { scratch in
             for ((source, target), filters) in zip(planes, [luma, chroma, chroma]) {
                 filters.down.withDescription { down in
