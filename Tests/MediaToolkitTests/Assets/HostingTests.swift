@@ -66,6 +66,8 @@ struct HostingTests {
     @Test func aListenerMayCauseMoreEvents() {
         let heard = Mutex<[Int]>([])
         nonisolated(unsafe) var announcer: Announcer<Int>?
+        // The listener holds its own announcer, which would otherwise leak.
+        defer { announcer = nil }
         announcer = Announcer { number in
             if number < 3 {
                 announcer?.post(number + 1)
