@@ -68,10 +68,11 @@ final class Scaler {
     private func makeShrinker(for job: Job) -> PlaneShrinker? {
         let changesOnlySize = job.sourceFormat == job.targetFormat && job.sourceIsFull == job.targetIsFull
         guard changesOnlySize, job.sourceFormat.isEightBit420, job.filter == .sharp else { return nil }
+        let made = PlaneShrinker(from: job.sourceSize, to: job.targetSize, chromaIsLeft: job.sourceChromaIsLeft)
+        guard let made else { return nil }
         if shrinkers.count >= Self.keptJobs { shrinkers = [:] }
-        shrinkers[job] = PlaneShrinker(
-            from: job.sourceSize, to: job.targetSize, chromaIsLeft: job.sourceChromaIsLeft)
-        return shrinkers[job]
+        shrinkers[job] = made
+        return made
     }
 
     private func makeContext(for job: Job) throws -> UnsafeMutableRawPointer {

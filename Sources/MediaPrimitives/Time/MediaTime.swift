@@ -33,8 +33,8 @@ public struct MediaTime: Hashable, Comparable, Sendable {
         }
         while true {
             let divisor = Int128(Self.greatestCommonDivisor(top.magnitude, bottom.magnitude))
-            top = top / divisor
-            bottom = bottom / divisor
+            top /= divisor
+            bottom /= divisor
             let excess = max(top.magnitude, bottom.magnitude) >> 63
             if excess == 0 || bottom == 1 { break }
             // Too fine for 64 bits: keep the whole seconds and coarsen the fraction.
@@ -93,8 +93,8 @@ public struct MediaTime: Hashable, Comparable, Sendable {
         guard bottom > 0 else { return 0 }
         var (quotient, remainder) = top.quotientAndRemainder(dividingBy: bottom)
         if remainder < 0 {
-            quotient = quotient - 1
-            remainder = remainder + bottom
+            quotient -= 1
+            remainder += bottom
         }
         switch rounding {
         case .down: break

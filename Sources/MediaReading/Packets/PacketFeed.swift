@@ -59,7 +59,7 @@ package final class PacketFeed {
         if suspicion > 0, !isInGap, let latestTick, gaps.count < 1024 {
             let start = latestTick + timeline.ticks(in: VideoTimeline.longestConcealment)
             if start < tick {
-                gaps = gaps + [start..<tick]
+                gaps.append(start..<tick)
                 isInGap = true
             }
         }

@@ -193,7 +193,7 @@ extension Batch.Recipe {
         case .placeholder:
             guard let blur = placeholder else { return nil }
             let generator = blur.generator
-            let components = blur.generator.blurHashComponents
+            let components = generator.blurHashComponents
             return [
                 blur.position.exactText, generator.maximumSize?.description, generator.radius, generator.passes,
                 components.across, components.down, blur.format.rawValue, blur.quality,

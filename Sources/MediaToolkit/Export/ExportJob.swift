@@ -5,7 +5,6 @@ import SystemSupport
 
 /// Exports one file: plans, writes, and plans again when the source turns out not to allow a copy.
 struct ExportJob: MovieJob {
-
     let settings: ExportSettings
     private let file: MediaFile
     private let interrupt: Interrupt

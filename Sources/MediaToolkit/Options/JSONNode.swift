@@ -63,7 +63,7 @@ private struct Parser {
             let character = Unicode.Scalar(bytes[offset])
             let isLoneReturn = character == "\r" && !bytes[offset...].starts(with: "\r\n".utf8)
             if character == "\n" || isLoneReturn {
-                line = line + 1
+                line += 1
                 lineStart = offset + 1
                 isInComment = false
             } else if character == "/", bytes[offset...].starts(with: "//".utf8) {

@@ -28,8 +28,8 @@ struct BIFFile {
     mutating func append(_ jpeg: [UInt8]) throws {
         index += try words((interval * pictureCount).count(of: unit, rounding: .nearest), end)
         try output.write(jpeg, at: end)
-        pictureCount = pictureCount + 1
-        end = end + Int64(jpeg.count)
+        pictureCount += 1
+        end += Int64(jpeg.count)
     }
 
     func commit() throws {

@@ -81,7 +81,7 @@ final class StoryboardBuilder {
         var image = sheet.take() ?? RasterImage(size: layout.sheetSize(number), grey: 0)
         image.draw(tile.image, x: x, y: y)
         if let jpeg = tile.jpeg { try bif?.append(jpeg) }
-        placedCount = placedCount + 1
+        placedCount += 1
         isDamaged = isDamaged || tile.isDamaged
         guard placedCount == layout.count || placedCount % layout.tilesPerSheet == 0 else {
             sheet = image

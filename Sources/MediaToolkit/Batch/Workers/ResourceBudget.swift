@@ -44,9 +44,9 @@ final class ResourceBudget: Sendable {
             let fairShare = state.freeThreads / max(1, state.workers - state.holders)
             let threads = max(1, min(fairShare, affordable))
             let grant = Grant(threads: threads, bytes: claim.baseBytes + claim.bytesPerThread * Int64(threads))
-            state.freeThreads = state.freeThreads - threads
-            state.freeBytes = state.freeBytes - grant.bytes
-            state.holders = state.holders + 1
+            state.freeThreads -= threads
+            state.freeBytes -= grant.bytes
+            state.holders += 1
             state.servedTicket = ticket + 1
             return grant
         }
@@ -55,8 +55,8 @@ final class ResourceBudget: Sendable {
     func release(_ grant: Grant?) {
         guard let grant else { return }
         state.update {
-            $0.freeThreads = $0.freeThreads + grant.threads
-            $0.freeBytes = $0.freeBytes + grant.bytes
+            $0.freeThreads += grant.threads
+            $0.freeBytes += grant.bytes
             $0.holders -= 1
         }
     }
